@@ -4,17 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-static int closest_errno(seqfs_status status) {
-    switch (status) {
-    case SEQFS_ERR_INVALID:
-        return EINVAL;
-    case SEQFS_ERR_BUSY:
-        return EBUSY;
-    default:
-        return EIO;
-    }
-}
-
 /* Writes the caller's variadic arguments at `at` in the message, as far as they fit. */
 #define FORMAT_AT(error, at, format)                                                                                   \
     do {                                                                                                               \
@@ -33,8 +22,9 @@ static void add_text(seqfs_error *error, const char *text) {
 }
 
 void error_set(seqfs_error *error, seqfs_status status, int errnum, const char *format, ...) {
+    int closest = status == SEQFS_ERR_INVALID ? EINVAL : status == SEQFS_ERR_BUSY ? EBUSY : EIO;
     error->status = status;
-    error->errnum = errnum ? errnum : closest_errno(status);
+    error->errnum = errnum ? errnum : closest;
     FORMAT_AT(error, 0, format);
 }
 
