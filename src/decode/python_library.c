@@ -4,15 +4,16 @@
 
 #define DECIMAL_SIZE_LIMIT 5000
 #define EXPONENT_DIGITS 9
+#define COUNTED_ARGUMENTS 3 /* which stands for any more too */
 
-typedef struct call {
+typedef struct python_call {
     size_t count;
     datum *first; /* these are resolved */
     datum *second;
     const datum *all;
-} call;
+} python_call;
 
-static datum *make_set(reading *in, const call *given) {
+static datum *make_set(reading *in, const python_call *given) {
     if (given->count > 1 || (given->first && given->first->kind != VALUE_ARRAY))
         return NULL;
     datum *set = make(in, VALUE_ARRAY);
@@ -22,7 +23,7 @@ static datum *make_set(reading *in, const call *given) {
 }
 
 /* Protocol 2 has no bytes, so Python 3 writes them as text to be encoded. */
-static datum *make_encoded(reading *in, const call *given) {
+static datum *make_encoded(reading *in, const python_call *given) {
     if (given->count != 2 || given->first->kind != VALUE_TEXT || !datum_is_string(given->second) ||
         !(bytes_is(given->second->text, "latin1") || bytes_is(given->second->text, "latin-1")))
         return NULL;
@@ -37,14 +38,14 @@ static datum *make_encoded(reading *in, const call *given) {
     return make_bytes(in, reading_keep(in, &encoded));
 }
 
-static datum *make_byte_string(reading *in, const call *given) {
+static datum *make_byte_string(reading *in, const python_call *given) {
     if (given->count == 0 || (given->count == 1 && given->first->kind == VALUE_BYTES))
         return make_bytes(in, given->first ? given->first->text : bytes_of(NULL, 0));
     return make_encoded(in, given);
 }
 
 /* Python 2 passes an OrderedDict its pairs, and Python 3 sets them afterwards. */
-static datum *make_ordered_dict(reading *in, const call *given) {
+static datum *make_ordered_dict(reading *in, const python_call *given) {
     if (given->count > 1 || (given->first && given->first->kind != VALUE_ARRAY))
         return NULL;
     datum *map = make(in, VALUE_ENTRIES);
@@ -57,11 +58,11 @@ static datum *make_ordered_dict(reading *in, const call *given) {
     return map;
 }
 
-static datum *make_default_dict(reading *in, const call *given) {
+static datum *make_default_dict(reading *in, const python_call *given) {
     return given->count <= 1 ? make(in, VALUE_ENTRIES) : NULL;
 }
 
-static datum *make_row(reading *in, const call *given) {
+static datum *make_row(reading *in, const python_call *given) {
     if (given->count != 2 || given->first->kind != VALUE_ARRAY || given->second->kind != VALUE_ARRAY)
         return NULL;
     datum *row = make(in, VALUE_ENTRIES);
@@ -73,7 +74,7 @@ static datum *make_row(reading *in, const call *given) {
 }
 
 /* As isoformat gives it. One with a time zone has a second argument, and stays a call. */
-static datum *make_date(reading *in, const call *given) {
+static datum *make_date(reading *in, const python_call *given) {
     bytes state = given->count == 1 && given->first->kind == VALUE_BYTES ? given->first->text : bytes_of(NULL, 0);
     if (state.size != 4 && state.size != 10)
         return NULL;
@@ -88,7 +89,7 @@ static datum *make_date(reading *in, const call *given) {
 }
 
 /* What str() gives of a finite Decimal is a number of JSON. */
-static datum *make_python_decimal(reading *in, const call *given) {
+static datum *make_python_decimal(reading *in, const python_call *given) {
     if (given->count != 1 || !datum_is_string(given->first) || given->first->text.size > DECIMAL_SIZE_LIMIT)
         return NULL;
     bytes rest = given->first->text;
@@ -107,14 +108,14 @@ static datum *make_python_decimal(reading *in, const call *given) {
     return make_string(in, VALUE_FIXED_POINT, given->first->text);
 }
 
-static datum *make_numpy_scalar(reading *in, const call *given) {
+static datum *make_numpy_scalar(reading *in, const python_call *given) {
     return given->count == 2 && given->second->kind == VALUE_BYTES
                ? numpy_make_array(in, &(numpy_array){.type = given->first, .data = given->second})
                : NULL;
 }
 
 /* Protocol 5 has an array as its bytes, type, shape, order, and for the order K its axes. */
-static datum *make_numpy_buffer(reading *in, const call *given) {
+static datum *make_numpy_buffer(reading *in, const python_call *given) {
     const datum *order = datum_item(given->all, 3);
     if (!order || !datum_is_string(order))
         return NULL;
@@ -123,11 +124,11 @@ static datum *make_numpy_buffer(reading *in, const call *given) {
                                                bytes_is(order->text, "K") ? datum_item(given->all, 4) : NULL});
 }
 
-static datum *make_dense_vector(reading *in, const call *given) {
+static datum *make_dense_vector(reading *in, const python_call *given) {
     return given->count == 1 ? numpy_make_vector(in, 'f', 8, given->first) : NULL;
 }
 
-static datum *make_sparse_vector(reading *in, const call *given) {
+static datum *make_sparse_vector(reading *in, const python_call *given) {
     datum *indices = given->count == 3 ? numpy_make_vector(in, 'i', 4, given->second) : NULL;
     datum *values = indices ? numpy_make_vector(in, 'f', 8, datum_item(given->all, 2)) : NULL;
     if (!values)
@@ -139,47 +140,37 @@ static datum *make_sparse_vector(reading *in, const call *given) {
     return vector;
 }
 
+/* Python 3, NumPy 2 and Spark 2 each moved some of them. */
 static const struct {
+    datum *(*make)(reading *in, const python_call *given);
     const char *name;
-    datum *(*make)(reading *in, const call *given);
+    const char *older_name;
 } known[] = {
-    {"builtins.set", make_set},
-    {"__builtin__.set", make_set},
-    {"builtins.frozenset", make_set},
-    {"__builtin__.frozenset", make_set},
-    {"builtins.bytes", make_byte_string},
-    {"__builtin__.bytes", make_byte_string},
-    {"builtins.bytearray", make_byte_string},
-    {"__builtin__.bytearray", make_byte_string},
-    {"_codecs.encode", make_encoded},
-    {"collections.OrderedDict", make_ordered_dict},
-    {"collections.defaultdict", make_default_dict},
-    {"datetime.date", make_date},
-    {"datetime.datetime", make_date},
-    {"decimal.Decimal", make_python_decimal},
-    {"numpy.core.multiarray.scalar", make_numpy_scalar},
-    {"numpy._core.multiarray.scalar", make_numpy_scalar},
-    {"numpy.core.numeric._frombuffer", make_numpy_buffer},
-    {"numpy._core.numeric._frombuffer", make_numpy_buffer},
-    {"pyspark.ml.linalg.DenseVector", make_dense_vector},
-    {"pyspark.mllib.linalg.DenseVector", make_dense_vector},
-    {"pyspark.ml.linalg.SparseVector", make_sparse_vector},
-    {"pyspark.mllib.linalg.SparseVector", make_sparse_vector},
-    {"pyspark.sql.types._create_row", make_row},
+    {make_set, "builtins.set", "__builtin__.set"},
+    {make_set, "builtins.frozenset", "__builtin__.frozenset"},
+    {make_byte_string, "builtins.bytes", "__builtin__.bytes"},
+    {make_byte_string, "builtins.bytearray", "__builtin__.bytearray"},
+    {make_encoded, "_codecs.encode", NULL},
+    {make_ordered_dict, "collections.OrderedDict", NULL},
+    {make_default_dict, "collections.defaultdict", NULL},
+    {make_date, "datetime.date", NULL},
+    {make_date, "datetime.datetime", NULL},
+    {make_python_decimal, "decimal.Decimal", NULL},
+    {make_numpy_scalar, "numpy._core.multiarray.scalar", "numpy.core.multiarray.scalar"},
+    {make_numpy_buffer, "numpy._core.numeric._frombuffer", "numpy.core.numeric._frombuffer"},
+    {make_dense_vector, "pyspark.ml.linalg.DenseVector", "pyspark.mllib.linalg.DenseVector"},
+    {make_sparse_vector, "pyspark.ml.linalg.SparseVector", "pyspark.mllib.linalg.SparseVector"},
+    {make_row, "pyspark.sql.types._create_row", NULL},
 };
 
 datum *python_library_call(reading *in, bytes name, const datum *arguments) {
     if (arguments->kind != VALUE_ARRAY)
         return NULL;
-    datum *first = arguments->first;
-    datum *second = first ? first->next : NULL;
-    call given = {!first          ? 0
-                  : !second       ? 1
-                  : !second->next ? 2
-                                  : 3,
-                  datum_resolve(first), datum_resolve(second), arguments};
+    python_call given = {0, datum_item(arguments, 0), datum_item(arguments, 1), arguments};
+    while (given.count < COUNTED_ARGUMENTS && datum_item(arguments, given.count))
+        given.count++;
     for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (bytes_is(name, known[i].name))
+        if (bytes_is(name, known[i].name) || (known[i].older_name && bytes_is(name, known[i].older_name)))
             return known[i].make(in, &given);
     return NULL;
 }
