@@ -34,20 +34,20 @@ typedef struct java_field {
     uint8_t letter;
 } java_field;
 
-typedef struct java_class {
+typedef struct descriptor {
     datum *name;
     uint8_t flags;
     bool is_complete;
     unsigned ancestors;
-    const struct java_class *parent;
+    const struct descriptor *parent;
     const java_form *form;
     java_field *fields;
     size_t field_count;
-} java_class;
+} descriptor;
 
 typedef struct handle {
     datum *value;
-    const java_class *class; /* where it stands for a class's descriptor */
+    const descriptor *class; /* where it stands for a class's descriptor */
 } handle;
 
 typedef struct stream {
@@ -57,7 +57,7 @@ typedef struct stream {
 
 static datum *read_content(stream *self);
 
-static datum *remember(stream *self, datum *value, const java_class *class) {
+static datum *remember(stream *self, datum *value, const descriptor *class) {
     if (!array_reserve(&self->handles, 1))
         return reading_fail_memory(self->in);
     self->handles.items[self->handles.count++] = (handle){value, class};
@@ -75,22 +75,13 @@ static bool sees(const stream *self, uint8_t code) {
     return reading_left(self->in) && *self->in->in.at == code;
 }
 
-/* Adds what writeObject or writeExternal wrote, up to its end mark. `blocks` and `objects` may be one array. */
-static void read_annotation(stream *self, datum *blocks, datum *objects) {
-    while (reading_ok(self->in) && !sees(self, TC_ENDBLOCKDATA)) {
-        datum *array = sees(self, TC_BLOCKDATA) || sees(self, TC_BLOCKDATALONG) ? blocks : objects;
-        add_item(self->in, array, read_content(self));
-    }
-    take_byte(self->in);
-}
-
 static datum *read_name(reading *in) {
     datum *name = make_text(in, CHARSET_MODIFIED, take_short_string(in));
     return name->kind == VALUE_TEXT ? name : reading_fail(in, "a name is not valid text");
 }
 
-static bool is_taken(reading *in, const java_class *class, size_t before, bytes name) {
-    for (const java_class *at = class; at; at = at->parent, before = at ? at->field_count : 0)
+static bool is_taken(reading *in, const descriptor *class, size_t before, bytes name) {
+    for (const descriptor *at = class; at; at = at->parent, before = at ? at->field_count : 0)
         for (size_t i = 0; i < before && (i % 16 || reading_spend(in, 1 + name.size / 64)); i++)
             if (bytes_equal(at->fields[i].name, name))
                 return true;
@@ -98,7 +89,7 @@ static bool is_taken(reading *in, const java_class *class, size_t before, bytes 
 }
 
 /* A field that hides an ancestor's gets its class's name before it. */
-static void tell_fields_apart(reading *in, java_class *class) {
+static void tell_fields_apart(reading *in, descriptor *class) {
     for (size_t i = 0; class->fields && i < class->field_count && reading_ok(in); i++) {
         bytes *name = &class->fields[i].name;
         if (!is_taken(in, class, i, *name))
@@ -114,7 +105,7 @@ static void tell_fields_apart(reading *in, java_class *class) {
     }
 }
 
-static void read_field_list(stream *self, java_class *class) {
+static void read_field_list(stream *self, descriptor *class) {
     reading *in = self->in;
     size_t count = reading_count(in, (int64_t)take_unsigned(in, 2));
     class->fields = reading_spend(in, count) ? reading_allocate(in, count * sizeof(java_field)) : NULL;
@@ -127,11 +118,11 @@ static void read_field_list(stream *self, java_class *class) {
     }
 }
 
-static const java_class *read_descriptor(stream *self);
+static const descriptor *read_descriptor(stream *self);
 
-static const java_class *read_new_descriptor(stream *self, bool is_proxy) {
+static const descriptor *read_new_descriptor(stream *self, bool is_proxy) {
     reading *in = self->in;
-    java_class *class = reading_spend(in, 2) ? reading_allocate(in, sizeof *class) : NULL;
+    descriptor *class = reading_spend(in, 2) ? reading_allocate(in, sizeof *class) : NULL;
     if (!class || !reading_descend(in))
         return NULL;
     class->name = is_proxy ? make_text(in, CHARSET_UTF8, bytes_of_string("proxy")) : read_name(in);
@@ -159,11 +150,11 @@ static const java_class *read_new_descriptor(stream *self, bool is_proxy) {
 }
 
 /* NULL for a null, and after a failure. */
-static const java_class *read_descriptor(stream *self) {
+static const descriptor *read_descriptor(stream *self) {
     uint8_t code = take_byte(self->in);
     if (code == TC_CLASSDESC || code == TC_PROXYCLASSDESC)
         return read_new_descriptor(self, code == TC_PROXYCLASSDESC);
-    const java_class *class = code == TC_REFERENCE ? take_handle(self).class : NULL;
+    const descriptor *class = code == TC_REFERENCE ? take_handle(self).class : NULL;
     if (code != TC_NULL && !(class && class->is_complete))
         reading_fail(self->in, "a class's descriptor is expected");
     return reading_ok(self->in) ? class : NULL;
@@ -175,7 +166,7 @@ static datum *read_typed(stream *self, uint8_t letter) {
 
 typedef struct instance {
     datum *object;
-    datum *blocks;
+    datum *blocks; /* may be `objects` too */
     datum *objects;
 } instance;
 
@@ -188,15 +179,20 @@ static void read_date(stream *self, datum *object) {
     }
 }
 
+/* Adds what writeObject or writeExternal wrote, up to its end mark. */
 static void read_extra_data(stream *self, const instance *into) {
     if (!reading_ok(self->in))
         return;
-    read_annotation(self, into->blocks, into->objects);
+    while (reading_ok(self->in) && !sees(self, TC_ENDBLOCKDATA)) {
+        datum *array = sees(self, TC_BLOCKDATA) || sees(self, TC_BLOCKDATALONG) ? into->blocks : into->objects;
+        add_item(self->in, array, read_content(self));
+    }
+    take_byte(self->in);
     if (!reading_ok(self->in))
         add_member(self->in, into->object, EXTRA_DATA, into->objects);
 }
 
-static void read_class_data(stream *self, const java_class *class, const instance *into) {
+static void read_class_data(stream *self, const descriptor *class, const instance *into) {
     reading_spend(self->in, class->ancestors % 4 == 3);
     for (size_t i = 0; i < class->field_count && reading_ok(self->in); i++)
         add_named(self->in, into->object, class->fields[i].name, read_typed(self, class->fields[i].letter));
@@ -207,8 +203,8 @@ static void read_class_data(stream *self, const java_class *class, const instanc
     read_extra_data(self, into);
 }
 
-static void read_lineage(stream *self, const java_class *class, const instance *into) {
-    const java_class *lineage[ANCESTOR_LIMIT + 1];
+static void read_lineage(stream *self, const descriptor *class, const instance *into) {
+    const descriptor *lineage[ANCESTOR_LIMIT + 1];
     size_t count = 0;
     for (; class; class = class->parent)
         lineage[count++] = class;
@@ -216,7 +212,7 @@ static void read_lineage(stream *self, const java_class *class, const instance *
         read_class_data(self, lineage[--count], into);
 }
 
-static datum *read_object(stream *self, const java_class *class) {
+static datum *read_object(stream *self, const descriptor *class) {
     reading *in = self->in;
     instance made = {.object = remember(self, make(in, VALUE_OBJECT), NULL), .objects = make(in, VALUE_ARRAY)};
     made.blocks = class->form ? make(in, VALUE_ARRAY) : made.objects;
@@ -234,7 +230,7 @@ static datum *read_object(stream *self, const java_class *class) {
     return made.object;
 }
 
-static datum *read_array(stream *self, const java_class *class) {
+static datum *read_array(stream *self, const descriptor *class) {
     reading *in = self->in;
     bytes name = class->name->text;
     if (name.size < 2 || name.data[0] != '[')
@@ -260,7 +256,7 @@ static datum *read_enum(stream *self) {
 }
 
 static datum *read_instance(stream *self, uint8_t code) {
-    const java_class *class = read_descriptor(self);
+    const descriptor *class = read_descriptor(self);
     if (!class)
         return reading_fail(self->in, "an object has no class");
     if (code == TC_CLASS)
@@ -294,7 +290,7 @@ static datum *read_content(stream *self) {
         return make_bytes(in, take_int_string(in));
     case TC_CLASSDESC:
     case TC_PROXYCLASSDESC: {
-        const java_class *class = read_new_descriptor(self, code == TC_PROXYCLASSDESC);
+        const descriptor *class = read_new_descriptor(self, code == TC_PROXYCLASSDESC);
         return class ? make_reference(in, class->name) : &in->nothing;
     }
     case TC_OBJECT:

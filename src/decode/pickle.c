@@ -25,27 +25,27 @@ typedef struct far_memo {
     datum *item;
 } far_memo;
 
-typedef struct machine {
+typedef struct unpickler {
     reading *in;
     ARRAY(datum *) stack; /* of data that have no place yet; NULL is a mark */
     ARRAY(datum *) memo;
     ARRAY(far_memo) far; /* what was put well beyond the end of that; the last for an index counts */
     size_t memo_count;   /* of the indices in use */
-} machine;
+} unpickler;
 
-static void push(machine *self, datum *item) {
+static void push(unpickler *self, datum *item) {
     if (array_reserve(&self->stack, 1))
         self->stack.items[self->stack.count++] = item;
     else
         reading_fail_memory(self->in);
 }
 
-static datum *top(machine *self) {
+static datum *top(unpickler *self) {
     datum *item = self->stack.count ? self->stack.items[self->stack.count - 1] : NULL;
     return item ? item : reading_fail(self->in, "the pickle's stack is empty");
 }
 
-static datum *pop(machine *self) {
+static datum *pop(unpickler *self) {
     datum *item = top(self);
     if (reading_ok(self->in))
         self->stack.count--;
@@ -55,7 +55,7 @@ static datum *pop(machine *self) {
 #define TO_MARK SIZE_MAX
 
 /* Moves the top `count` items, or all down to the mark, into a new array. */
-static datum *pop_many(machine *self, size_t count) {
+static datum *pop_many(unpickler *self, size_t count) {
     size_t start = self->stack.count;
     while (start && self->stack.count - start < count && self->stack.items[start - 1])
         start--;
@@ -68,7 +68,7 @@ static datum *pop_many(machine *self, size_t count) {
     return array;
 }
 
-static datum *memo_find(machine *self, uint64_t index) {
+static datum *memo_find(unpickler *self, uint64_t index) {
     if (index < self->memo.count && self->memo.items[index])
         return self->memo.items[index];
     for (size_t i = reading_spend(self->in, self->far.count / 16) ? self->far.count : 0; i-- > 0;)
@@ -77,7 +77,7 @@ static datum *memo_find(machine *self, uint64_t index) {
     return NULL;
 }
 
-static void memo_put(machine *self, uint64_t index) {
+static void memo_put(unpickler *self, uint64_t index) {
     datum *item = top(self);
     self->memo_count += !memo_find(self, index);
     uint64_t more = index >= self->memo.count ? index + 1 - self->memo.count : 0;
@@ -92,7 +92,7 @@ static void memo_put(machine *self, uint64_t index) {
     }
 }
 
-static datum *memo_get(machine *self, uint64_t index) {
+static datum *memo_get(unpickler *self, uint64_t index) {
     datum *item = memo_find(self, index);
     return item ? make_reference(self->in, item) : reading_fail(self->in, "a reference leads to nothing earlier");
 }
@@ -251,7 +251,7 @@ static void build(reading *in, datum *target, datum *state) {
 }
 
 /* The opcodes that make a value out of others. NULL for any other. */
-static datum *combine(machine *self, uint8_t code) {
+static datum *combine(unpickler *self, uint8_t code) {
     reading *in = self->in;
     switch (code) {
     case OP_BINGET:
@@ -302,7 +302,7 @@ static datum *combine(machine *self, uint8_t code) {
     }
 }
 
-static void step(machine *self, uint8_t code) {
+static void step(unpickler *self, uint8_t code) {
     reading *in = self->in;
     datum *made = read_constant(in, code);
     if (made || (made = combine(self, code))) {
@@ -362,7 +362,7 @@ static void step(machine *self, uint8_t code) {
 }
 
 datum *pickle_read(reading *in) {
-    machine self = {.in = in};
+    unpickler self = {.in = in};
     for (uint8_t code; (code = take_byte(in)) != OP_STOP && reading_ok(in);)
         step(&self, code);
     datum *value = pop(&self);
