@@ -91,8 +91,6 @@ seqfs_status class_path_open(const char *const *paths, size_t count, class_path 
 }
 
 void class_path_close(class_path *self) {
-    if (!self)
-        return;
     FOR_ITEMS (each, &self->jars) {
         if (each->fd >= 0)
             close(each->fd);

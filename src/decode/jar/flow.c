@@ -70,7 +70,6 @@ static void decode_operands(machine *m, instruction *at, parser *in, size_t widt
 }
 
 static void decode(machine *m, java_member *method) {
-    method->instruction_count = 0;
     for (parser in = parser_of(method->code); in.rest.size;) {
         int offset = (int)(method->code.size - in.rest.size);
         int op = parser_u8(&in);

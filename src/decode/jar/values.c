@@ -328,9 +328,7 @@ value *get_element(machine *m, const state *s, value *array, value *index) {
         if (at->index->is != A_NUMBER || index->is != A_NUMBER)
             found = found ? choose(m, (test){0}, found, at->stored) : at->stored;
     value *oldest = at && at->index ? at->stored : at || !array->blank ? unknown(m) : array->blank;
-    if (!found && oldest->is != AN_OBJECT && oldest->is != UNKNOWN)
-        return oldest;
-    if (!found && at && at->index)
+    if (!found && ((at && at->index) || (oldest->is != AN_OBJECT && oldest->is != UNKNOWN)))
         return oldest;
     found = blend(m, found ? found : oldest, oldest);
     pass(m, found->trail, array->trail, PASSED_AS_ELEMENT, bytes_of(NULL, 0));
