@@ -107,7 +107,7 @@ static bool widen(machine *m, loop *self, const state *end, uint64_t births, boo
 }
 
 /* Leaves the reads of one turn in `items`, and `*s` as it ends. */
-static bool settle(machine *m, loop *self, state *s, action *turn, void *context) {
+static bool settle(machine *m, loop *self, state *s, loop_body *turn, void *context) {
     uint64_t births = m->births;
     node *outer = m->at.open;
     self->before = copy_state(m, s);
@@ -119,23 +119,22 @@ static bool settle(machine *m, loop *self, state *s, action *turn, void *context
         m->at.open = self->items = allocate(m, sizeof(node));
         *self->items = (node){NODE_LOOP, "array", .parent = outer};
         self->exit_count = 0;
-        goes_on = turn(m, s, NULL, context);
+        goes_on = turn(m, s, context);
     }
     m->at.depth--;
     m->at.open = outer;
     return goes_on;
 }
 
-bool repeat(machine *m, state *s, value *count, action *act, void *context) {
+void repeat(machine *m, state *s, value *count, loop_body *turn, void *context) {
     loop *self = allocate(m, sizeof *self);
-    if (!settle(m, self, s, act, context))
+    if (!settle(m, self, s, turn, context))
         refuse(m, "the body of a loop always throws");
     s->heap = self->before.heap;
     if (holds_reads(m, self->items)) {
         set_count(m, self->items, count);
         append_nodes(m, m->at.open, self->items);
     }
-    return true;
 }
 
 static value *count_turns(machine *m, const loop *self, const state *end) {
@@ -169,21 +168,19 @@ static void note_exit(machine *m, loop *self, const state *s, int target) {
 
 static bool run(machine *m, state *s, int at, int stop, bool is_turn);
 
-static bool take_turn(machine *m, state *s, value *unused, void *context) {
-    (void)unused;
+static bool take_turn(machine *m, state *s, void *context) {
     const loop *self = context;
     return run(m, s, self->start, self->start, true);
 }
 
 /* Gives the place where it goes on, or NOWHERE. */
 static int run_loop(machine *m, state *s, int start) {
-    frame *top = m->at.frame;
-    const instruction *first = &top->method->instructions[start];
-    loop *outer = top->loop;
-    loop *self = top->loop = allocate(m, sizeof *self);
+    const instruction *first = &m->at.method->instructions[start];
+    loop *outer = m->at.loop;
+    loop *self = m->at.loop = allocate(m, sizeof *self);
     *self = (loop){start, .body = first->body};
     bool turns = settle(m, self, s, take_turn, self);
-    top->loop = outer;
+    m->at.loop = outer;
     bool ends_at_eof = !self->exit_count && first->at_eof != NOWHERE && turns;
     if (!ends_at_eof && !self->exit_count)
         return NOWHERE;
@@ -199,7 +196,7 @@ static int run_loop(machine *m, state *s, int start) {
     *s = ends_at_eof ? self->before : self->after;
     if (!ends_at_eof)
         return self->exit;
-    s->top = top->method->local_count;
+    s->top = m->at.method->local_count;
     push(m, s, unknown(m), 1);
     return first->at_eof;
 }
@@ -242,8 +239,8 @@ static int run_branch(machine *m, state *s, const instruction *at, int stop) {
     value *jumps = decide(m, compare(m, how, a, b));
     if (jumps->is == A_NUMBER)
         return follow(m, s, at, jumps->number);
-    const instruction *all = m->at.frame->method->instructions;
-    loop *around = m->at.frame->loop;
+    const instruction *all = m->at.method->instructions;
+    loop *around = m->at.loop;
     bool stays = around && around->body[at->jump];
     if (around && stays != around->body[at->next] && !throws(all, stays ? at->next : at->jump)) {
         state leaving = copy_state(m, s);
@@ -268,14 +265,14 @@ static bool execute_guarded(machine *m, state *s, const instruction *at) {
     if (!execute(m, s, at))
         return false;
     node *read = last ? last->next : m->at.open->first;
-    if (read && read->kind < NODE_IF && !read->counter && !m->at.frame->loop)
-        read->may_be_cut |= survives_eof(m, m->at.frame->method, at);
+    if (read && read->kind < NODE_IF && !read->counter && !m->at.loop)
+        read->may_be_cut |= survives_eof(m, m->at.method, at);
     return true;
 }
 
 static bool run(machine *m, state *s, int at, int stop, bool is_turn) {
-    const instruction *all = m->at.frame->method->instructions;
-    for (loop *around = m->at.frame->loop; at != stop || is_turn; is_turn = false) {
+    const instruction *all = m->at.method->instructions;
+    for (loop *around = m->at.loop; at != stop || is_turn; is_turn = false) {
         spend(m, 1);
         if (throws(all, at))
             return false;
@@ -297,9 +294,9 @@ static bool run(machine *m, state *s, int at, int stop, bool is_turn) {
 }
 
 bool run_method(machine *m, state *s, java_member *method, value **arguments, size_t count) {
-    frame *outer = m->at.frame;
-    frame own = {.method = method};
-    m->at.frame = &own;
+    const position outer = m->at;
+    m->at.method = method;
+    m->at.loop = NULL;
     descend(m);
     prepare_method(m, method);
     state inner = {.size = method->local_count + method->stack_size, .heap = s->heap};
@@ -314,7 +311,6 @@ bool run_method(machine *m, state *s, java_member *method, value **arguments, si
     bool goes_on = run(m, &inner, 0, AT_RETURN, false);
     s->heap = inner.heap;
     s->result = inner.result;
-    m->at.depth--;
-    m->at.frame = outer;
+    m->at = outer;
     return goes_on;
 }

@@ -20,7 +20,7 @@ void refuse(machine *m, const char *format, ...) {
     va_start(arguments, format);
     (void)vsnprintf(why, sizeof why, format, arguments);
     va_end(arguments);
-    const java_member *method = m->at.frame ? m->at.frame->method : NULL;
+    const java_member *method = m->at.method;
     error_set(m->error, SEQFS_ERR_INVALID, 0, "in %s.%s, %s", quote(method ? method->owner->name : m->wanted).text,
               method ? quote(method->name).text : "readFields", why);
     longjmp(*m->at.escape, 1);

@@ -11,7 +11,7 @@ void push(machine *m, state *s, value *pushed, size_t width) {
 
 /* The slot that has `above` others over it. */
 static value **stack_slot(machine *m, const state *s, size_t above) {
-    if (s->top <= m->at.frame->method->local_count + above || !s->slots[s->top - above - 1])
+    if (s->top <= m->at.method->local_count + above || !s->slots[s->top - above - 1])
         refuse_code(m);
     return &s->slots[s->top - above - 1];
 }
@@ -41,7 +41,7 @@ static size_t width_of_kind(int kind) {
 }
 
 static value **local_slot(machine *m, const state *s, int32_t index, size_t width) {
-    if ((size_t)index + width > m->at.frame->method->local_count)
+    if ((size_t)index + width > m->at.method->local_count)
         refuse_code(m);
     return &s->slots[index];
 }
@@ -53,7 +53,7 @@ static value *copied(value *self) {
 }
 
 static void store_local(machine *m, state *s, const instruction *at, size_t width) {
-    const java_member *method = m->at.frame->method;
+    const java_member *method = m->at.method;
     value **slot = local_slot(m, s, at->operand, width);
     value *stored = slot[0] = slot[width - 1] = copied(pop(m, s, width));
     for (bytes row = method->variables; stored->is == A_READ && row.size >= 10; row = bytes_after(row, 10)) {
@@ -157,7 +157,7 @@ static void run_field(machine *m, state *s, int op, reference named) {
 }
 
 static bool run_on_objects(machine *m, state *s, const instruction *at) {
-    const java_class *class = m->at.frame->method->owner;
+    const java_class *class = m->at.method->owner;
     int op = at->op;
     if (op >= OP_INVOKEVIRTUAL && op <= OP_INVOKEDYNAMIC)
         return run_call(m, s, at, class);
@@ -216,7 +216,7 @@ static bool run_plainly(machine *m, state *s, const instruction *at) {
     } else if (op >= OP_ILOAD) {
         push(m, s, *local_slot(m, s, at->operand, 1), width_of_kind(op - OP_ILOAD));
     } else if (op >= OP_LDC) {
-        push(m, s, constant_value(m, m->at.frame->method->owner, (uint64_t)at->operand), op == OP_LDC2_W ? 2 : 1);
+        push(m, s, constant_value(m, m->at.method->owner, (uint64_t)at->operand), op == OP_LDC2_W ? 2 : 1);
     } else if (op >= OP_FCONST_0 && op < OP_BIPUSH) {
         push(m, s, unknown(m), op >= OP_FCONST_0 + 3 ? 2 : 1);
     } else if (op == OP_NULL) {
@@ -247,7 +247,7 @@ bool execute(machine *m, state *s, const instruction *at) {
         count = 1;
         first = op != OP_PUTFIELD
                     ? width_of_kind(op - OP_IASTORE) + 1
-                    : width_of(constant_reference(m, m->at.frame->method->owner, (uint64_t)at->operand).descriptor);
+                    : width_of(constant_reference(m, m->at.method->owner, (uint64_t)at->operand).descriptor);
     }
     for (size_t above = first; above < first + count; above++) {
         value *choice = *stack_slot(m, s, above);

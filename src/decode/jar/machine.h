@@ -297,13 +297,14 @@ void join_states(machine *m, state *s, uint64_t births, test when, const state *
 
 /* ---- control.c ---- */
 
-/* This and all that take a state give false if every path throws. */
+/* These and all that take a state give false if every path throws. */
 typedef bool action(machine *m, state *s, value *chosen, void *context);
+typedef bool loop_body(machine *m, state *s, void *context);
 
 /* Acts on each side of a choice under its condition, or just on any other value. */
 bool split(machine *m, state *s, value *choice, action *act, void *context);
-/* Acts as the body of a loop. */
-bool repeat(machine *m, state *s, value *count, action *act, void *context);
+/* Follows `turn` as the body of a loop. */
+void repeat(machine *m, state *s, value *count, loop_body *turn, void *context);
 void set_count(machine *m, node *counted, value *count);
 bool run_method(machine *m, state *s, java_member *method, value **arguments, size_t count);
 
@@ -346,11 +347,6 @@ bool run_model(machine *m, state *s, const call *made, bytes class_name, bool *g
 
 /* ---- derive.c ---- */
 
-typedef struct frame {
-    java_member *method;
-    struct loop *loop;
-} frame;
-
 /* An object whose reads go into a struct. */
 typedef struct owner {
     const struct owner *outer;
@@ -359,7 +355,8 @@ typedef struct owner {
 
 /* What a refusal that is caught must put back. */
 typedef struct position {
-    frame *frame;
+    const java_member *method;
+    struct loop *loop; /* the innermost of that method */
     node *open;
     const owner *owner;
     java_class *initialising;

@@ -199,8 +199,7 @@ static bool read_instance(machine *m, state *s, value *class, void *input) {
     return goes_on;
 }
 
-static bool read_element(machine *m, state *s, value *unused, void *context) {
-    (void)unused;
+static bool read_element(machine *m, state *s, void *context) {
     const modelled *c = context;
     return read_instance(m, s, get_field(m, s, c->arguments[0], &element_class), input_of(c));
 }
@@ -270,8 +269,7 @@ typedef struct application {
     trail *results;
 } application;
 
-static bool apply(machine *m, state *s, value *unused, void *context) {
-    (void)unused;
+static bool apply(machine *m, state *s, void *context) {
     const application *self = context;
     if (!invoke_on(m, s, self->function, "apply",
                    self->takes_index ? "(Ljava/lang/Object;)Ljava/lang/Object;" : "()Ljava/lang/Object;",
