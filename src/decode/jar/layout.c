@@ -31,8 +31,10 @@ void append_nodes(machine *m, node *parent, node *first) {
     for (node *each = first; each; each = each->next) {
         spend(m, 1);
         each->parent = parent;
-        if (each->otherwise)
+        if (each->otherwise) {
             each->otherwise->parent = parent;
+            each->otherwise->next = each->next;
+        }
         parent->last = each;
     }
 }
@@ -265,16 +267,6 @@ static bool exclude_each_other(machine *m, const node *a, const node *b) {
     return false;
 }
 
-static void link_branches(node *parent) {
-    for (node *at = parent->first; at; at = at->next) {
-        if (at->otherwise) {
-            at->otherwise->next = at->next;
-            link_branches(at->otherwise);
-        }
-        link_branches(at);
-    }
-}
-
 static bool clashes(machine *m, const node *scope, node *field) {
     for (node *each = next_field(m, scope, scope); each != field; each = next_field(m, scope, each)) {
         if (!bytes_equal(each->name, field->name))
@@ -451,7 +443,6 @@ static void spell_items(machine *m, node *parent, int indent, buffer *out) {
 void spell_layout(machine *m, node *top, buffer *out) {
     count_uses(m, top->first, 1);
     shorten(m, top);
-    link_branches(top);
     name_fields(m, top, NULL);
     node *whole = top->first;
     if (!whole) {

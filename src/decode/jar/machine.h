@@ -182,7 +182,7 @@ struct node {
     node *first;
     node *last;
     node *next;
-    node *otherwise; /* an `if` with the opposite test */
+    node *otherwise; /* an `if` with the opposite test, and the same parent and next */
     test test;
     node *counter; /* the field with the count of bytes or items; or else: */
     const char *count;
