@@ -46,9 +46,8 @@ const java_form *java_form_of(bytes class_name);
 /* Changes `object`, which has been read. `written` is an array of the objects that its writeObject added. */
 void java_form_apply(const java_form *self, reading *in, datum *object, datum *written);
 
-/* The table's `derive` and `digest`, in jar/. */
+/* The table's `derive`, in jar/. */
 RESULT derive_schema(class_schemas described, bytes class_name, char **out, seqfs_error *error);
-RESULT derive_digest(class_schemas described, uint64_t *out, seqfs_error *error);
 
 #define JAVA_STREAM_HEADER bytes_of("\xac\xed\x00\x05", 4)
 #define JAVA_RESET 0x79

@@ -1,5 +1,6 @@
 /* The built-in classes and encodings. A class is a schema wherever one can describe it. */
 #include "decode/families.h"
+#include "decode/jar/class_path.h"
 
 /* clang-format off */
 #define METADATA(string) "map(int," string ",array(int," string "))"
@@ -146,5 +147,6 @@ static const char *encoding_of(bytes class_name) {
 }
 
 __attribute__((constructor)) void decode_register(void) {
-    decoders_register(&(decoder_table){rows, COUNT_OF(rows), guess_by_head, encoding_of, derive_schema, derive_digest});
+    decoders_register(
+        &(decoder_table){rows, COUNT_OF(rows), guess_by_head, encoding_of, derive_schema, class_path_digest});
 }

@@ -190,7 +190,9 @@ seqfs_status class_path_read(const class_path *self, bytes name, buffer *out, ui
 
 DEFINE_AUTO(FTS, fts_close)
 
-seqfs_status class_path_digest(const class_path *self, uint64_t *out, seqfs_error *error) {
+seqfs_status class_path_digest(class_schemas described, uint64_t *out, seqfs_error *error) {
+    AUTO(class_path) *self = NULL;
+    TRY(class_path_open(described.jars, described.jar_count, &self, error));
     *out = 0;
     FOR_ITEMS (each, &self->jars) {
         *out = XXH3_64bits_withSeed(each->listing.data, each->listing.size, *out); /* which has each entry's CRC */

@@ -1,7 +1,7 @@
 /* Finds class files in jars and directories. One thread at a time. */
 #pragma once
 
-#include "base/buffer.h"
+#include "writable/decoder.h"
 
 typedef struct class_path class_path;
 
@@ -14,5 +14,5 @@ DEFINE_AUTO(class_path, class_path_close)
  * grows by the number of entries that were passed. */
 RESULT class_path_read(const class_path *self, bytes name, buffer *out, uint64_t *searched, seqfs_error *error);
 
-/* A number that changes whenever a class does. */
-RESULT class_path_digest(const class_path *self, uint64_t *out, seqfs_error *error);
+/* A number that changes whenever a class in the jars does. */
+RESULT class_path_digest(class_schemas described, uint64_t *out, seqfs_error *error);

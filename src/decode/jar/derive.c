@@ -94,12 +94,6 @@ static RESULT follow_guarded(machine *m) {
     return follow(m);
 }
 
-seqfs_status derive_digest(class_schemas described, uint64_t *out, seqfs_error *error) {
-    AUTO(class_path) *jars = NULL;
-    TRY(class_path_open(described.jars, described.jar_count, &jars, error));
-    return class_path_digest(jars, out, error);
-}
-
 seqfs_status derive_schema(class_schemas described, bytes class_name, char **out, seqfs_error *error) {
     AUTO(class_path) *jars = NULL;
     TRY(class_path_open(described.jars, described.jar_count, &jars, error));
