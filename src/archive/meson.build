@@ -16,7 +16,6 @@ lib_sources += files(
   'address/sources.c',
   'address/union.c',
   'scan/joins.c',
-  'scan/prefetch.c',
   'scan/reader.c',
   'scan/rescue.c',
   'scan/stream.c',

@@ -24,6 +24,7 @@ lib_sources += files(
   'pack/gather_remote.c',
   'pack/manifest.c',
   'pack/pack.c',
+  'pack/prefetch.c',
   'pack/proof.c',
   'pack/receipt.c',
   'pack/removal.c',

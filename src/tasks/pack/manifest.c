@@ -10,6 +10,7 @@
 #include <fnmatch.h>
 
 #define PATH_LIMIT (8 * KIB) /* so that an item fits a sorter's payload */
+#define HELD_LIMIT MIB       /* a file up to this size is read at once, by the thread that loads it */
 
 seqfs_status manifest_start(manifest *self, const manifest_rules *rules, seqfs_error *error) {
     *self = (manifest){.rules = *rules};
@@ -314,7 +315,14 @@ seqfs_status manifest_open(const manifest *self, const manifest_item *item, cons
     return SEQFS_OK;
 }
 
-seqfs_status manifest_load(const manifest *self, bytes locator, prefetch_value *out, seqfs_error *error) {
+void manifest_value_free(manifest_value *self) {
+    encoded_value_free(&self->encoded);
+    io_file_unref(self->file);
+    buffer_free(&self->held);
+    *self = (manifest_value){0};
+}
+
+seqfs_status manifest_load(const manifest *self, bytes locator, manifest_value *out, seqfs_error *error) {
     parser in = parser_of(locator);
     manifest_item item = {.size = (uint64_t)parser_vint(&in)};
     item.holder = (uint32_t)parser_vint(&in);
@@ -324,9 +332,12 @@ seqfs_status manifest_load(const manifest *self, bytes locator, prefetch_value *
     TRY(manifest_open(self, &item, path, &out->file, &info, &out->contents, error));
     if (self->stops_at_access_list && info.has_access_list)
         return fail(error, START_OVER, "%s", out->file->path);
-    TRY(prefetch_value_hold(out, &out->contents, error));
+    if (info.size <= HELD_LIMIT) {
+        TRY(source_append(&out->contents, (size_t)info.size, &out->held, error));
+        out->contents = source_of_bytes(buffer_bytes(&out->held));
+        io_file_unref(STEAL(out->file));
+    }
     if (encode_contents(self->rules.values, &out->contents, &out->encoded, error) != SEQFS_OK)
         return blame(bytes_of_string(path), error);
-    out->data = out->encoded.data;
     return SEQFS_OK;
 }

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "archive/options.h"
-#include "archive/scan/prefetch.h"
 #include "store/attributes.h"
 #include "store/create/builder.h"
 #include "table/runs/sorter.h"
 #include "tasks/audience.h"
 #include "tasks/pack/pack.h"
 #include "tasks/watched.h"
+#include "writable/encode.h"
 
 #include <sys/stat.h>
 
@@ -120,5 +120,16 @@ void manifest_put_locator(const manifest_item *item, buffer *ticket);
 RESULT manifest_open(const manifest *self, const manifest_item *item, const char *path, io_file **file, io_info *info,
                      source *contents, seqfs_error *error);
 
-/* Gives the contents as a serialised value. Any thread may call it. */
-RESULT manifest_load(const manifest *self, bytes locator, prefetch_value *out, seqfs_error *error);
+/* A file's contents as a serialised value. The rest is what `encoded.data` needs to stay readable. */
+typedef struct manifest_value {
+    encoded_value encoded;
+    source contents;
+    io_file *file;
+    buffer held;
+} manifest_value;
+
+/* Leaves it zeroed. */
+void manifest_value_free(manifest_value *self);
+
+/* `out` is zeroed and must not move in memory. Free it after a failure too. Any thread may call it. */
+RESULT manifest_load(const manifest *self, bytes locator, manifest_value *out, seqfs_error *error);

@@ -3,6 +3,7 @@
 #include "io/scratch.h"
 #include "store/commit/bulk.h"
 #include "table/runs/runfile_writer.h"
+#include "tasks/pack/prefetch.h"
 
 /* The records of a manifest in the order in which they are written. */
 typedef struct schedule {
@@ -71,26 +72,6 @@ static seqfs_status schedule_finish(schedule *self, seqfs_error *error) {
     return SEQFS_OK;
 }
 
-/* A ticket is the position, the key and the locator, if there is one. */
-static seqfs_status next_ticket(void *context, buffer *out, uint64_t *size, seqfs_error *error) {
-    schedule *self = context;
-    const entry *item = merge_cursor_entry(&self->at);
-    if (!item)
-        return SEQFS_END;
-    parser in = parser_of(item->payload);
-    *size = (uint64_t)parser_vint(&in);
-    buffer_put_str(out, item->id.key);
-    buffer_put(out, in.rest);
-    return merge_cursor_advance(&self->at, error);
-}
-
-static seqfs_status load(const void *context, bytes ticket, prefetch_value *out, seqfs_error *error) {
-    parser in = parser_of(ticket);
-    parser_str(&in);
-    parser_str(&in);
-    return in.rest.size ? manifest_load(((const schedule *)context)->files, in.rest, out, error) : SEQFS_OK;
-}
-
 /* Goes to before the first record. */
 static seqfs_status schedule_rewind(void *context, seqfs_error *error) {
     schedule *self = context;
@@ -98,26 +79,20 @@ static seqfs_status schedule_rewind(void *context, seqfs_error *error) {
     prefetch_close(STEAL(self->prefetch));
     context_begin(files->rules.context, "packing", self->totals.bytes_in);
     TRY(merge_cursor_rewind(&self->at, error));
-    return prefetch_open(&(prefetch_source){next_ticket, load, self, files->top && files->top->storage->has_latency},
-                         files->rules.context->pool, &self->prefetch, error);
+    return prefetch_open(files, &self->at, &self->prefetch, error);
 }
 
 /* Moves to the next record, or gives SEQFS_END. */
 static seqfs_status schedule_next(void *context, bytes *position, seqfs_error *error) {
     schedule *self = context;
-    parser in = {0};
     TRY(context_check(self->files->rules.context, error));
-    TRY(prefetch_next(self->prefetch, &in.rest, error));
-    *position = parser_str(&in);
-    self->serialised_key = parser_str(&in);
-    return SEQFS_OK;
+    return prefetch_next(self->prefetch, position, &self->serialised_key, error);
 }
 
 /* The current record's serialised value, at most once. It is valid until the next move. */
 static seqfs_status schedule_take_value(schedule *self, source *out, seqfs_error *error) {
-    prefetch_value *value;
-    TRY(prefetch_take(self->prefetch, &value, error));
-    self->value = (watched){self->files->rules.context, value->data, true};
+    self->value = (watched){self->files->rules.context, .counts = true};
+    TRY(prefetch_take(self->prefetch, &self->value.from, error));
     *out = watched_source(&self->value);
     return SEQFS_OK;
 }
