@@ -144,12 +144,16 @@ def test_a_partition_may_be_a_symlink(monkeypatch, pyarrow, seqfs, tmp_path):
         (["day=1", "day=2"], "12"),
         (["day=2/b.seq", "day=2/../top/day=1"], "21"),
         ("day=2/", "2"),
+        ("./day=2//.", "2"),
         ("day=2/*.seq", "2"),
         (f"file://{tmp_path}/top/day=2/b.seq", "2"),
     ]:
         db = seqfs.open(location, partitions=True)
         for each in db, pickle.loads(pickle.dumps(db)):
             assert pyarrow.table(each)["day"].to_pylist() == list(days), location
+    os.symlink("b.seq", "day=2/again.seq")
+    with pytest.warns(seqfs.ArchiveWarning, match="again.seq: is a symlink to what is read in its own place"):
+        assert len(seqfs.open("day=2", partitions=True)) == 1
 
 
 def test_a_path_that_cannot_be_a_column_is_refused(pyarrow, seqfs, tmp_path):

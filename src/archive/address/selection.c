@@ -5,8 +5,6 @@
 #include "base/shown.h"
 #include "io/local.h"
 
-#include <sys/stat.h>
-
 /* The path of an address. A web server has no listings, and ? starts its query. */
 static const char *path_of(const char *location) {
     if (!strncasecmp(location, "http", strlen("http")) && io_is_remote(location))
@@ -14,49 +12,64 @@ static const char *path_of(const char *location) {
     return io_is_remote(location) ? strchrnul(strstr(location, "://") + strlen("://"), '/') : location;
 }
 
-/* Where the first name=value directory starts, if a symlink is there or below it. Otherwise NULL. */
-static const char *find_linked_partition(const char *location) {
+/* Where the first name=value directory of a local path starts. NULL without one, and if ".." leads out again. */
+static const char *find_partitions(const char *location) {
     const char *path = io_local_path(location);
     const char *start = io_is_remote(location) ? NULL : strchr(path, '=');
     while (start && start > path && start[-1] != '/')
         start--;
-    for (const char *end = start; end && *end && !strstr(start, "/..");) {
-        end = strchrnul(end + 1, '/');
-        AUTO_FREE char *way = strndup(path, (size_t)(end - path));
-        struct stat found;
-        if (way && lstat(way, &found) == 0 && S_ISLNK(found.st_mode))
-            return start;
+    return start && !strstr(start, "/..") ? start : NULL;
+}
+
+/* Moves on from a directory to a name in it, which is taken as it is. */
+static seqfs_status descend(io_address *self, bytes name, seqfs_error *error) {
+    if (strcmp(self->name, ".") != 0) {
+        AUTO(io_dir) *dir = NULL;
+        TRY(io_open_dir(self->parent, self->name, &dir, error));
+        SWAP(self->parent, dir);
     }
-    return NULL;
+    free(self->name);
+    free(self->path);
+    self->name = bytes_to_string(name);
+    self->path = string_printf("%s/%.*s", strcmp(self->parent->path, "/") ? self->parent->path : "", (int)name.size,
+                               (const char *)name.data);
+    return self->name && self->path ? SEQFS_OK : fail_memory(error);
+}
+
+static char *directory_before(const char *location, const char *rest) {
+    return rest > location ? strndup(location, (size_t)(rest - location)) : strdup(".");
+}
+
+/* As archive_resolve, but with `keeps_partitions` those stay in the path as they were typed, symlinks or not. */
+static seqfs_status resolve_name(const char *location, const archive_options *how, io_address *out,
+                                 seqfs_error *error) {
+    TRY(archive_resolve(location, how, out, error));
+    const char *typed = how->keeps_partitions ? find_partitions(location) : NULL;
+    if (!typed)
+        return SEQFS_OK;
+    io_address_free(out);
+    AUTO_FREE char *before = directory_before(location, typed);
+    TRY(before ? archive_resolve(before, how, out, error) : fail_memory(error));
+    for (bytes rest = bytes_of_string(typed); rest.size;) {
+        bytes name = bytes_take_item(&rest, '/');
+        if (name.size && !bytes_is(name, "."))
+            TRY(descend(out, name, error));
+    }
+    return SEQFS_OK;
 }
 
 seqfs_status selection_resolve(const char *location, const archive_options *how, io_address *out, seqfs_error *error) {
     const char *pattern = location[shown_part(location).size] ? NULL : pattern_start(path_of(location));
-    const char *linked = how->keeps_partitions ? find_linked_partition(location) : NULL;
-    if (linked) {
-        pattern = pattern && pattern < linked ? pattern : linked;
-    } else {
-        seqfs_status status = archive_resolve(location, how, out, error);
-        if (pattern && status == SEQFS_OK)
-            status = io_stat_name(out->parent, out->name, &(io_info){0}, error);
-        if (!pattern || !(error_is(status, error, ENOENT) || error_is(status, error, ENAMETOOLONG)))
-            return status;
-        io_address_free(out);
-    }
-    AUTO_FREE char *before = pattern > location ? strndup(location, (size_t)(pattern - location)) : strdup(".");
-    AUTO_ADDRESS top = {0};
-    TRY(before ? archive_resolve(before, how, &top, error) : fail_memory(error));
-    if (strcmp(top.name, ".") != 0)
-        TRY(io_open_dir(top.parent, top.name, &out->parent, error));
-    else
-        out->parent = STEAL(top.parent);
+    seqfs_status status = resolve_name(location, how, out, error);
+    if (pattern && status == SEQFS_OK)
+        status = io_stat_name(out->parent, out->name, &(io_info){0}, error);
+    if (!pattern || !(error_is(status, error, ENOENT) || error_is(status, error, ENAMETOOLONG)))
+        return status;
+    io_address_free(out);
+    AUTO_FREE char *before = directory_before(location, pattern);
+    TRY(before ? resolve_name(before, how, out, error) : fail_memory(error));
     out->is_pattern = true;
-    int size = (int)strlen(pattern);
-    while (linked && pattern[size - 1] == '/')
-        size--;
-    out->name = strndup(pattern, (size_t)size);
-    out->path = string_printf("%s/%.*s", strcmp(out->parent->path, "/") ? out->parent->path : "", size, pattern);
-    return out->name && out->path ? SEQFS_OK : fail_memory(error);
+    return descend(out, bytes_of_string(pattern), error);
 }
 
 /* The size of the longest start of `path`, up to `size`, that is a directory above `other` too. Its slash counts. */

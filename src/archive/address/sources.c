@@ -58,6 +58,14 @@ static seqfs_status add_root(descent *self, const char *real, seqfs_error *error
     return SEQFS_OK;
 }
 
+/* Gives the real path of a directory that a walk starts at, which may have been named through a symlink. */
+static seqfs_status start_at(descent *self, const io_dir *dir, char **real, seqfs_error *error) {
+    if (!dir->storage->has_system_paths)
+        return SEQFS_OK;
+    return (*real = realpath(dir->path, NULL)) ? add_root(self, *real, error)
+                                               : fail_errno(error, errno, "%s", dir->path);
+}
+
 /* Whether a root is `real`, or leads to it through no hidden name. */
 static bool is_within_root(const descent *self, char *real) {
     size_t size = strlen(real);
@@ -211,9 +219,8 @@ static seqfs_status walk_selected(descent *self, const holding *top, listed_name
     buffer_printf(&self->path, "%s", selected->name);
     tdestroy(STEAL(self->roots), free);
     AUTO_FREE char *real = NULL;
-    if (found.kind == ENTRY_DIRECTORY && parent->storage->has_system_paths)
-        TRY((real = realpath(found.held.dir->path, NULL)) ? add_root(self, real, error)
-                                                          : fail_errno(error, errno, "%s", found.held.dir->path));
+    if (found.kind == ENTRY_DIRECTORY)
+        TRY(start_at(self, found.held.dir, &real, error));
     return enter(self, &found, NULL, real, error);
 }
 
@@ -223,8 +230,9 @@ seqfs_status sources_walk_tree(source_walk *self, holding *top, const char *path
     buffer_printf(&down.path, "%s%s", path, *path && path[strlen(path) - 1] != '/' ? "/" : "");
     down.top_size = down.path.size;
     self->met_tree = true;
-    if (top->dir->storage->has_system_paths)
-        TRY(add_root(&down, top->dir->path, error));
+    AUTO_FREE char *real = NULL;
+    if (!top->selected)
+        TRY(start_at(&down, top->dir, &real, error));
     seqfs_status status = top->selected ? SEQFS_OK : walk_directory(&down, top, NULL, NULL, error);
     for (size_t i = 0; top->selected && i < top->names.count && status == SEQFS_OK; i++)
         status = walk_selected(&down, top, &top->names.items[i], error);
