@@ -50,7 +50,7 @@ static seqfs_status encode_block(batch *self, seqfs_error *error) {
 
 static void encode(pool_job *job) {
     batch *self = (batch *)job;
-    self->status = (self->format->mode == SEQ_BLOCK ? encode_block : encode_records)(self, &self->error);
+    self->failure.status = (self->format->mode == SEQ_BLOCK ? encode_block : encode_records)(self, &self->failure);
 }
 
 static void batch_free(void *job) {
@@ -155,10 +155,7 @@ static seqfs_status emit_block(batch *self, seq_output *out, seqfs_error *error)
 }
 
 seqfs_status batch_emit(batch *self, seq_output *out, seqfs_error *error) {
-    if (self->status != SEQFS_OK) {
-        *error = self->error;
-        return self->status;
-    }
+    TRY(error_repeat(&self->failure, error));
     TRY(self->format->mode == SEQ_BLOCK ? emit_block(self, out, error) : emit_records(self, out, error));
     clear(self);
     return SEQFS_OK;

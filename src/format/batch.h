@@ -22,8 +22,7 @@ typedef struct batch {
     size_t raw_count; /* of the values that are not stored pieces already */
     buffer encoded;
     size_t last_piece_size; /* in `encoded` */
-    seqfs_status status;    /* of `job` */
-    seqfs_error error;
+    seqfs_error failure;    /* of `job` */
 } batch;
 
 /* Set `format` and `level` before a batch is filled. */

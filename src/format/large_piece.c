@@ -139,8 +139,7 @@ seqfs_status large_piece_open(const codec *with, source stored, bytes map, cache
 
 /* The map may be what is wrong, so only the piece itself can say whether it is damaged. */
 static seqfs_status make_up_for_first_pass(large_piece *self, seqfs_error *error) {
-    if (self->damage.status)
-        return (*error = self->damage).status;
+    TRY(error_repeat(&self->damage, error));
     uint64_t size = 0;
     seqfs_status status = make_first_pass(self, &size, error);
     if (status == SEQFS_OK && size != self->size)

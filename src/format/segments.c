@@ -19,15 +19,14 @@ typedef struct segment_job {
     codec_span span;
     buffer raw;
     buffer stored;
-    seqfs_status status;
-    seqfs_error error;
+    seqfs_error failure;
 } segment_job;
 
 static void encode(pool_job *job) {
     segment_job *self = (segment_job *)job;
     buffer_clear(&self->stored);
-    self->status = codec_encode_segment(self->codec, self->level, self->span, buffer_bytes(&self->raw), &self->stored,
-                                        &self->error);
+    self->failure.status = codec_encode_segment(self->codec, self->level, self->span, buffer_bytes(&self->raw), &self->stored,
+                                        &self->failure);
 }
 
 static void segment_job_free(void *job) {
@@ -41,10 +40,7 @@ static const job_kind encoding = {sizeof(segment_job), encode, segment_job_free}
 static seqfs_status emit_oldest(job_queue *jobs, sink out, buffer *map, uint64_t *stored_size, seqfs_error *error) {
     const segment_job *done = job_queue_wait(jobs);
     job_queue_pop(jobs);
-    if (done->status != SEQFS_OK) {
-        *error = done->error;
-        return done->status;
-    }
+    TRY(error_repeat(&done->failure, error));
     bytes stored = buffer_bytes(&done->stored);
     buffer_put_be(map, stored.size, SIZE_FIELD);
     buffer_put_be(map, sum_of(stored, done->span.start / SEGMENT_SIZE), SUM_FIELD);
