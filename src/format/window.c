@@ -10,11 +10,7 @@ static seqfs_status read_guessing(const void *file, uint64_t offset, void *to, s
     return io_read_guessing((io_file *)file, offset, to, count, error);
 }
 
-seqfs_status window_fill(window *self, uint64_t offset, size_t count, seqfs_error *error) {
-    return window_fill_after(self, self, false, offset, count, error);
-}
-
-seqfs_status window_fill_after(window *self, const window *before, bool strides, uint64_t offset, size_t count,
+seqfs_status window_fill(window *self, const window *before, bool strides, uint64_t offset, size_t count,
                                seqfs_error *error) {
     bool reading_on =
         before->step && offset >= before->offset && offset < before->offset + before->held.size + LONG_SKIP;

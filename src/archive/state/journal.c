@@ -137,21 +137,12 @@ static void take_start(parser *in, journal_start *out) {
 }
 
 typedef struct frame_reader {
-    window window;
+    window *window;
     uint64_t end;
     uint64_t offset; /* of the next frame */
     uint64_t chain;
     bool more_follows; /* after a bad frame */
 } frame_reader;
-
-static frame_reader frame_reader_of(io_file *io, uint64_t end) {
-    return (frame_reader){.window = window_of(io, end), .end = end, .offset = HEADER_SIZE};
-}
-
-static void frame_reader_free(frame_reader *self) {
-    window_free(&self->window);
-}
-#define AUTO_FRAME_READER __attribute__((cleanup(frame_reader_free))) frame_reader
 
 /* SEQFS_END at the end of the file, and at a frame that is not whole. */
 static seqfs_status next_frame(frame_reader *self, uint8_t *type, bytes *body, seqfs_error *error) {
@@ -159,12 +150,12 @@ static seqfs_status next_frame(frame_reader *self, uint8_t *type, bytes *body, s
     if (left < FRAME_HEAD + CHECKSUM_SIZE)
         return SEQFS_END;
     bytes frame;
-    TRY(window_get(&self->window, self->offset, FRAME_HEAD, &frame, error));
+    TRY(window_get(self->window, self->offset, FRAME_HEAD, &frame, error));
     uint64_t size = FRAME_HEAD + load_be(frame.data, 4);
     self->more_follows = size > FRAME_LIMIT || size + CHECKSUM_SIZE < left || frame.data[4] > FRAME_COMMIT;
     if (size > FRAME_LIMIT || size + CHECKSUM_SIZE > left)
         return SEQFS_END;
-    TRY(window_get(&self->window, self->offset, (size_t)size + CHECKSUM_SIZE, &frame, error));
+    TRY(window_get(self->window, self->offset, (size_t)size + CHECKSUM_SIZE, &frame, error));
     uint64_t chain = load_be(frame.data + size, CHECKSUM_SIZE);
     if (!checksum_matches(bytes_first(frame, (size_t)size), self->chain, chain))
         return SEQFS_END;
@@ -220,7 +211,7 @@ static seqfs_status look_for_last_frame(frame_reader *self, seqfs_error *error) 
     if (self->more_follows || left == 0)
         return SEQFS_OK;
     bytes rest; /* shorter than the frame at its start says, so within FRAME_LIMIT */
-    TRY(window_get(&self->window, self->offset, (size_t)left, &rest, error));
+    TRY(window_get(self->window, self->offset, (size_t)left, &rest, error));
     while (!self->more_follows && (rest = bytes_after(rest, 1)).size >= FRAME_HEAD + CHECKSUM_SIZE)
         self->more_follows = load_be(rest.data, 4) == rest.size - FRAME_HEAD - CHECKSUM_SIZE &&
                              rest.data[4] >= FRAME_CHANGES && rest.data[4] <= FRAME_COMMIT;
@@ -231,7 +222,8 @@ seqfs_status journal_open(io_file *io, uint64_t size, journal *out, journal_summ
     *out = (journal){.io = io_file_ref(io)};
     *summary = (journal_summary){0};
     TRY(check_header(io, size, &out->has_bases, error));
-    AUTO_FRAME_READER frames = frame_reader_of(io, size);
+    AUTO_WINDOW file = window_of(io, size);
+    frame_reader frames = {&file, size, .offset = HEADER_SIZE};
     uint8_t type = 0;
     bytes body = {0};
     seqfs_status status = next_frame(&frames, &type, &body, error);
@@ -257,7 +249,8 @@ seqfs_status journal_open(io_file *io, uint64_t size, journal *out, journal_summ
 }
 
 seqfs_status journal_replay(const journal *self, journal_visit visit, void *context, seqfs_error *error) {
-    AUTO_FRAME_READER frames = frame_reader_of(self->io, self->size);
+    AUTO_WINDOW file = window_of(self->io, self->size);
+    frame_reader frames = {&file, self->size, .offset = HEADER_SIZE};
     while (frames.offset < frames.end) {
         uint64_t offset = frames.offset;
         uint8_t type;
