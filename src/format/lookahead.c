@@ -1,7 +1,6 @@
 #include "format/lookahead.h"
 
 #include "format/zeros.h"
-#include "writable/key_type.h"
 
 #define SMALL_RECORD (4 * KIB)
 
@@ -12,22 +11,11 @@ typedef struct chain {
     uint64_t last; /* where the record before starts */
 } chain;
 
-/* Passes the records whose lengths are in the window and plainly sound. Every record of a scan comes through here. */
+/* Every record of a scan comes through here. */
 static void pass_plain_records(chain *self) {
-    const window *in = self->in;
-    uint64_t size = self->scan->file->size;
-    uint64_t end = self->scan->end;
     chain now = *self;
-    while (now.at < end && window_holds(in, now.at, RECORD_HEAD)) {
-        const uint8_t *head = in->held.data + (now.at - in->offset);
-        uint64_t total = load_be(head, 4);
-        uint64_t key_size = load_be(head + 4, 4);
-        if (key_size > total || key_size >= KEY_SIZE_LIMIT || total > INT32_MAX ||
-            now.at + RECORD_HEAD + total > size || (!total && now.at >= self->scan->empty_to))
-            break;
+    for (uint64_t end; (end = plain_record_end(now.scan, now.in, now.at)); now.at = end)
         now.last = now.at;
-        now.at += RECORD_HEAD + total;
-    }
     *self = now;
 }
 

@@ -481,15 +481,12 @@ static bool has_reached_ahead(const scanner *self, uint64_t at) {
 
 /* Whether the record at `at` needs no further check, and its lengths and key are in the window. Most are so. */
 static inline bool is_plain_record(const scanner *self, uint64_t at, seq_place *out) {
-    if (at >= self->end || !window_serves(&self->window, at, RECORD_HEAD))
+    uint64_t end = plain_record_end(self, &self->window, at);
+    if (!end || end > self->whole_to)
         return false;
-    const uint8_t *head = self->window.held.data + (at - self->window.offset);
-    uint64_t total = load_be(head, 4);
-    uint64_t key_size = load_be(head + 4, 4);
-    *out = (seq_place){at, (uint32_t)(RECORD_HEAD + key_size), .stored_size = (uint32_t)(total - key_size)};
-    return total <= INT32_MAX && key_size <= total && key_size < KEY_SIZE_LIMIT && (total || at < self->empty_to) &&
-           at + RECORD_HEAD + total <= MIN(self->whole_to, self->file->size) &&
-           window_holds(&self->window, at, RECORD_HEAD + key_size);
+    uint64_t skip = RECORD_HEAD + load_be(self->window.held.data + (at - self->window.offset) + 4, 4);
+    *out = (seq_place){at, (uint32_t)skip, .stored_size = (uint32_t)(end - at - skip)};
+    return window_serves(&self->window, at, skip);
 }
 
 seqfs_status scanner_next(scanner *self, seq_record *out, seqfs_error *error) {
