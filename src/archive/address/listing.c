@@ -124,13 +124,10 @@ file_start file_start_of(bytes head) {
 static seqfs_status read_start(io_dir *dir, const char *name, bool is_directory, file_start *out, seqfs_error *error) {
     AUTO_FREE char *path = string_printf("%s%s", name, is_directory ? "/data" : "");
     AUTO(io_file) *file = NULL;
-    io_info info;
-    uint8_t head[MAGIC_SIZE];
+    AUTO_BUFFER head = {0};
     TRY(path ? io_open(dir, path, IO_START_ONLY, &file, error) : fail_memory(error));
-    TRY(io_stat(file, &info, error));
-    size_t size = (size_t)MIN(info.size, sizeof head);
-    TRY(io_read_at(file, 0, head, size, error));
-    *out = file_start_of(bytes_of(head, size));
+    TRY(io_read_start(file, MAGIC_SIZE, &(io_info){0}, &head, error));
+    *out = file_start_of(buffer_bytes(&head));
     return SEQFS_OK;
 }
 

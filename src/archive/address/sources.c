@@ -84,11 +84,11 @@ static seqfs_status take_way(descent *self, const io_dir *dir, const char *name,
                              seqfs_error *error) {
     if (!self->roots || !(is_link || self->real))
         return SEQFS_OK;
-    AUTO_BUFFER path = {0};
-    buffer_printf(&path, "%s/%s", self->real ? self->real : dir->path, name);
-    TRY(buffer_check(&path, error));
-    if (!(*real = is_link ? realpath((const char *)path.data, NULL) : strdup((const char *)path.data)))
-        return fail_errno(error, errno, "%s", (const char *)path.data);
+    AUTO_FREE char *path = string_printf("%s/%s", self->real ? self->real : dir->path, name);
+    if (!path)
+        return fail_memory(error);
+    if (!(*real = is_link ? realpath(path, NULL) : STEAL(path)))
+        return fail_errno(error, errno, "%s", path);
     if (!is_link)
         return tfind(*real, &self->roots, by_text) ? NOT_FOUND : SEQFS_OK;
     return is_within_root(self, *real) ? NOT_FOUND : add_root(self, *real, error);

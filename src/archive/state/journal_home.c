@@ -31,11 +31,9 @@ static seqfs_status open_state_dir(io_dir **out, seqfs_error *error) {
     bool uses_xdg = xdg && xdg[0] == '/';
     if (!uses_xdg && (!home || home[0] != '/'))
         return fail_as(error, ENOENT, "neither XDG_STATE_HOME nor HOME is an absolute path");
-    AUTO_BUFFER path = {0};
+    AUTO_FREE char *path = string_printf(uses_xdg ? "%s/seqfs" : "%s/.local/state/seqfs", uses_xdg ? xdg : home);
     io_info info;
-    buffer_printf(&path, uses_xdg ? "%s/seqfs" : "%s/.local/state/seqfs", uses_xdg ? xdg : home);
-    TRY(buffer_check(&path, error));
-    TRY(make_path((const char *)path.data, out, error));
+    TRY(path ? make_path(path, out, error) : fail_memory(error));
     TRY(io_stat_name(*out, ".", &info, error));
     if (info.uid != geteuid() || info.mode & (S_IWGRP | S_IWOTH))
         return fail_as(error, EACCES, "%s: others can write to it", (*out)->path);

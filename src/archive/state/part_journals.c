@@ -26,11 +26,10 @@ static seqfs_status probe_part(void *context, size_t number, seqfs_error *error)
     const char *data = layout_data_name(self->files, number);
     int directory = size_of_directory(bytes_of_string(data));
     bool is_map = job_part_is_map(data);
-    AUTO_BUFFER path = {0};
-    buffer_printf(&path, "%.*s%s%s.journal", directory, data, is_map ? "" : ".", is_map ? "" : data + directory);
-    TRY(buffer_check(&path, error));
+    AUTO_FREE char *path =
+        string_printf("%.*s%s%s.journal", directory, data, is_map ? "" : ".", is_map ? "" : data + directory);
     io_info info;
-    seqfs_status status = io_stat_if_present(self->files->dir, (const char *)path.data, &info, error);
+    seqfs_status status = path ? io_stat_if_present(self->files->dir, path, &info, error) : fail_memory(error);
     self->found[number] = status == SEQFS_OK && info.mode;
     return error_is(status, error, ENAMETOOLONG) ? SEQFS_OK : status;
 }
