@@ -94,7 +94,7 @@ static RESULT start_group(const block_format *format, inlet *in, size_t *group_l
     return *group_left == 0 && inlet_left(in) ? fail_corrupt(format->name, "bytes after the end", error) : SEQFS_OK;
 }
 
-seqfs_status chunks_advance(const void *blocks, decoding *at, inlet *in, outlet *out, seqfs_error *error) {
+seqfs_status chunks_advance(const void *blocks, decoder_state *at, inlet *in, outlet *out, seqfs_error *error) {
     if (at->group_left)
         return decode_chunk(blocks, in, &at->group_left, out, error);
     return inlet_left(in) ? start_group(blocks, in, &at->group_left, error) : SEQFS_END;
@@ -102,7 +102,7 @@ seqfs_status chunks_advance(const void *blocks, decoding *at, inlet *in, outlet 
 
 seqfs_status chunks_decode(const void *blocks, inlet *in, outlet *out, seqfs_error *error) {
     TRY(inlet_fill(in, PEEK_READ, error));
-    for (decoding at = {0}; at.group_left || inlet_left(in);)
+    for (decoder_state at = {0}; at.group_left || inlet_left(in);)
         TRY(chunks_advance(blocks, &at, in, out, error));
     return SEQFS_OK;
 }

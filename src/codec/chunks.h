@@ -25,7 +25,7 @@ typedef struct block_format {
 
 RESULT chunks_encode(const void *blocks, int level, inlet *in, outlet *out, seqfs_error *error);
 RESULT chunks_decode(const void *blocks, inlet *in, outlet *out, seqfs_error *error);
-RESULT chunks_advance(const void *blocks, decoding *at, inlet *in, outlet *out, seqfs_error *error);
+RESULT chunks_advance(const void *blocks, decoder_state *at, inlet *in, outlet *out, seqfs_error *error);
 
 /* The method for a pointer to a block_format. */
 #define CHUNKED_METHOD(blocks)                                                                                         \

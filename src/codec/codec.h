@@ -36,7 +36,7 @@ RESULT codec_encode(const codec *self, int level, bytes raw, buffer *out, seqfs_
 /* The same in bounded memory. */
 RESULT codec_encode_stream(const codec *self, int level, source *raw, sink out, seqfs_error *error);
 
-/* A *segment* is a stretch of a piece that is encoded and decoded without the others. End to end they are one stream.
+/* A *segment* is a section of a piece that is encoded and decoded without the others. End to end they are one stream.
  * zstd and bzip2 have none: they could only join whole streams, which Hadoop misreads before 3.2.3 and 3.1. */
 bool codec_has_segments(const codec *self);
 

@@ -302,7 +302,7 @@ static RESULT decode(const void *decoder, inlet *in, outlet *out, seqfs_error *e
     return pump_decode(&self->inflater, in, out, error);
 }
 
-static RESULT advance(const void *decoder, decoding *at, inlet *in, outlet *out, seqfs_error *error) {
+static RESULT advance(const void *decoder, decoder_state *at, inlet *in, outlet *out, seqfs_error *error) {
     return pump_advance(&((const wrapper *)decoder)->inflater, at, in, out, error);
 }
 

@@ -5,11 +5,11 @@
 #include "codec/inlet_outlet.h"
 
 /* How far a decoder is that goes a step at a time. Zeroed at the start. */
-typedef struct decoding {
+typedef struct decoder_state {
     const struct engine *engine;
     void *stream;      /* NULL, or the engine's state */
     size_t group_left; /* of the formats in chunks.h */
-} decoding;
+} decoder_state;
 
 /* For segments that are not simply pieces of their own. The functions are those of codec.h. */
 typedef struct segment_method {
@@ -28,7 +28,7 @@ typedef struct method {
     seqfs_status (*encode)(const void *encoder, int level, inlet *in, outlet *out, seqfs_error *error);
     seqfs_status (*decode)(const void *decoder, inlet *in, outlet *out, seqfs_error *error);
     /* Decodes a little more, perhaps nothing. SEQFS_END when the piece is over. */
-    seqfs_status (*advance)(const void *decoder, decoding *at, inlet *in, outlet *out, seqfs_error *error);
+    seqfs_status (*advance)(const void *decoder, decoder_state *at, inlet *in, outlet *out, seqfs_error *error);
     const void *encoder;
     const void *decoder;
     bool pieces_join;               /* end to end they are one stream, and so serve as segments */

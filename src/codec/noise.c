@@ -1,4 +1,4 @@
-/* A codec gains from plain stretches, from bytes that are commoner than others, and from repeats. Each has its test. */
+/* A codec gains from plain sections, from bytes that are commoner than others, and from repeats. Each has its test. */
 #include "codec/noise.h"
 
 #define LEAST_SIZE (2 * KIB)

@@ -57,12 +57,12 @@ seqfs_status pump_decode(const void *decoder, inlet *in, outlet *out, seqfs_erro
     return cause ? fail_corrupt(self->name, cause, error) : SEQFS_OK;
 }
 
-void decoding_free(decoding *at) {
+void decoder_state_free(decoder_state *at) {
     if (at->stream)
         at->engine->close(STEAL(at->stream), at->engine->variant);
 }
 
-seqfs_status pump_advance(const void *decoder, decoding *at, inlet *in, outlet *out, seqfs_error *error) {
+seqfs_status pump_advance(const void *decoder, decoder_state *at, inlet *in, outlet *out, seqfs_error *error) {
     const engine *self = at->engine = decoder;
     if (!at->stream && !inlet_left(in))
         return SEQFS_END;
@@ -75,6 +75,6 @@ seqfs_status pump_advance(const void *decoder, decoding *at, inlet *in, outlet *
     if (cause)
         return fail_corrupt(self->name, cause, error);
     if (over)
-        decoding_free(at);
+        decoder_state_free(at);
     return SEQFS_OK;
 }

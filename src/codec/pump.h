@@ -39,5 +39,5 @@ RESULT pump_encode(const void *encoder, int level, inlet *in, outlet *out, seqfs
 RESULT pump_decode(const void *decoder, inlet *in, outlet *out, seqfs_error *error);
 
 /* One step of the same. The engine must outlive `at`. */
-RESULT pump_advance(const void *decoder, decoding *at, inlet *in, outlet *out, seqfs_error *error);
-void decoding_free(decoding *at);
+RESULT pump_advance(const void *decoder, decoder_state *at, inlet *in, outlet *out, seqfs_error *error);
+void decoder_state_free(decoder_state *at);

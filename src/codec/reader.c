@@ -6,7 +6,7 @@
 
 struct codec_reader {
     const method *method;
-    decoding at;
+    decoder_state at;
     source rest;
     inlet in;
     buffer held;
@@ -28,7 +28,7 @@ seqfs_status codec_reader_open(const codec *self, source piece, codec_reader **o
 void codec_reader_close(codec_reader *self) {
     if (!self)
         return;
-    decoding_free(&self->at);
+    decoder_state_free(&self->at);
     buffer_free(&self->held);
     buffer_free(&self->made);
     free(self);
