@@ -29,7 +29,7 @@ static seqfs_status read_on(chain *self, size_t count, seqfs_error *error) {
     uint64_t from = self->at - self->last <= SMALL_RECORD ? self->last : self->at;
     if (!window_holds(ahead, self->at, count))
         TRY(window_fill(ahead, self->in, self->scan->file->header.format.mode != SEQ_BLOCK, from,
-                              (size_t)(self->at - from) + count, error));
+                        (size_t)(self->at - from) + count, error));
     self->in = ahead;
     return SEQFS_OK;
 }

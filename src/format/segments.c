@@ -25,8 +25,8 @@ typedef struct segment_job {
 static void encode(pool_job *job) {
     segment_job *self = (segment_job *)job;
     buffer_clear(&self->stored);
-    self->failure.status = codec_encode_segment(self->codec, self->level, self->span, buffer_bytes(&self->raw), &self->stored,
-                                        &self->failure);
+    self->failure.status = codec_encode_segment(self->codec, self->level, self->span, buffer_bytes(&self->raw),
+                                                &self->stored, &self->failure);
 }
 
 static void segment_job_free(void *job) {

@@ -28,8 +28,7 @@ static inline bool window_holds(const window *self, uint64_t offset, size_t coun
 
 /* Reads at least this range, going on from `before`, which may be `self`. With `strides`, a step to what is near is the
  * largest. */
-RESULT window_fill(window *self, const window *before, bool strides, uint64_t offset, size_t count,
-                         seqfs_error *error);
+RESULT window_fill(window *self, const window *before, bool strides, uint64_t offset, size_t count, seqfs_error *error);
 
 /* `*out` is valid until the next call. The range must lie within the file. */
 RESULT window_get(window *self, uint64_t offset, size_t count, bytes *out, seqfs_error *error);
