@@ -2,18 +2,12 @@
 
 #include "store/journal/base.h"
 
+#include <stdio.h>
 #include <sys/stat.h>
 
 #define FRAME_TARGET (64 * KIB)
 #define CHANGE_OVERHEAD 48     /* of any change but for keys, attributes and data, with a frame of its own */
 #define ATTRIBUTES_OVERHEAD 80 /* at most, without a symlink's target */
-
-/* The marks of renamed records and symlinks. */
-enum {
-    MAY_MOVE,
-    MUST_WAIT, /* its id is the home of another one */
-    HAS_MOVED
-};
 
 typedef struct restater {
     store *store;
@@ -47,8 +41,8 @@ seqfs_status relocate(relocation *self, piece_keeper keep, void *context, seqfs_
     return SEQFS_OK;
 }
 
-static const kept_id *home_of(const full_node *of) {
-    return of && of->edit ? of->edit->home : NULL;
+static bool is_renamed(const full_node *changed) {
+    return changed->edit && changed->edit->home_key;
 }
 
 static uint64_t size_of_node(const full_node *of) {
@@ -56,8 +50,8 @@ static uint64_t size_of_node(const full_node *of) {
     if (of->base.state == NODE_REMOVED)
         return each;
     uint64_t total = 2 * each + ATTRIBUTES_OVERHEAD + node_text_bytes(of->text).size;
-    if (home_of(of))
-        total += CHANGE_OVERHEAD + home_of(of)->key_size;
+    if (is_renamed(of))
+        total += CHANGE_OVERHEAD + of->edit->home_key->size;
     for (uint64_t offset = 0, size;
          of->edit && extents_next_range(&of->edit->extents, &offset, CHANGE_DATA_LIMIT, &size); offset += size)
         total += each + size;
@@ -92,56 +86,19 @@ static seqfs_status add(restater *self, change item, seqfs_error *error) {
     return buffer_check(&self->frame, error);
 }
 
-/* The renamed one that has taken the place of `moved`, if it is yet to move there. */
-static full_node *successor_of(restater *self, const full_node *moved) {
-    full_node *found = node_map_find(&self->store->pending, kept_id_get(home_of(moved)));
-    return home_of(found) && found->edit->mark != HAS_MOVED ? found : NULL;
-}
-
-/* Each move makes room for the next. */
-static seqfs_status move_chain(restater *self, full_node *first, seqfs_error *error) {
-    for (full_node *at = first; at; at = successor_of(self, at)) {
-        TRY(add(self, (change){CHANGE_MOVE, kept_id_get(home_of(at)), .to = full_node_id(at)}, error));
-        at->edit->mark = HAS_MOVED;
-    }
-    return SEQFS_OK;
-}
-
-/* One of a ring steps aside, to a name that no file can have. */
-static seqfs_status move_ring(restater *self, full_node *first, seqfs_error *error) {
-    AUTO_BUFFER name = {0};
-    entry_id aside = {.occurrence = OCCURRENCE_UNKEYED};
-    do { /* a damaged journal may have left one there */
-        buffer_put_u8(&name, '/');
-        TRY(buffer_check(&name, error));
-        aside.key = buffer_bytes(&name);
-    } while (node_map_find(&self->store->pending, aside));
-    TRY(add(self, (change){CHANGE_MOVE, kept_id_get(home_of(first)), .to = aside}, error));
-    first->edit->mark = HAS_MOVED;
-    TRY(move_chain(self, successor_of(self, first), error));
-    return add(self, (change){CHANGE_MOVE, aside, .to = full_node_id(first)}, error);
-}
-
-#define FOR_RENAMED(at, owner)                                                                                         \
-    for (full_node *at = RB_MIN(node_map, &(owner)->pending); at; at = node_next(at))                                  \
-        if (home_of(at))
-
-static seqfs_status restate_moves(restater *self, seqfs_error *error) {
-    FOR_RENAMED(at, self->store) {
-        at->edit->mark = MAY_MOVE;
-    }
-    FOR_RENAMED(at, self->store) {
-        full_node *next = successor_of(self, at);
-        if (next)
-            next->edit->mark = MUST_WAIT;
-    }
-    FOR_RENAMED(at, self->store) {
-        if (at->edit->mark == MAY_MOVE)
-            TRY(move_chain(self, at, error));
-    }
-    FOR_RENAMED(at, self->store) {
-        if (at->edit->mark == MUST_WAIT)
-            TRY(move_ring(self, at, error));
+/* Renamed files may have taken each other's ids, even in a ring. So all first step aside, to names that no file can
+ * have, and then go on from there. */
+static seqfs_status add_moves(restater *self, node_map *pending, bool step_aside, seqfs_error *error) {
+    size_t count = 0;
+    for (full_node *at = RB_MIN(node_map, pending); at; at = node_next(at)) {
+        if (!is_renamed(at))
+            continue;
+        char name[sizeof "/18446744073709551615"];
+        snprintf(name, sizeof name, "/%zu", count++);
+        entry_id aside = {bytes_of_string(name), OCCURRENCE_UNKEYED};
+        entry_id home = {node_text_bytes(at->edit->home_key), at->edit->home_occurrence};
+        TRY(add(self, (change){CHANGE_MOVE, step_aside ? home : aside, .to = step_aside ? aside : full_node_id(at)},
+                error));
     }
     return SEQFS_OK;
 }
@@ -180,7 +137,8 @@ static seqfs_status restate_all(restater *self, relocation_list *relocations, se
     for (full_node *at = RB_MIN(node_map, &self->store->pending); at; at = node_next(at))
         TRY(journal_append_base(self->store, self->to, full_node_id(at), error));
     /* First, while all that is saved is still where the archive has it. */
-    TRY(restate_moves(self, error));
+    TRY(add_moves(self, &self->store->pending, true, error));
+    TRY(add_moves(self, &self->store->pending, false, error));
     for (full_node *at = RB_MIN(node_map, &self->store->pending); at; at = node_next(at))
         TRY(restate_node(self, at, relocations, error));
     return end_frame(self, error);

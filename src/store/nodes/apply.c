@@ -131,9 +131,10 @@ static seqfs_status apply_create(store *self, const change *item, seqfs_error *e
 
 static seqfs_status move_node(preparation *ready, full_node *moved, entry_id to, seqfs_error *error) {
     store *self = ready->store;
-    AUTO_FREE kept_id *old = kept_id_new(full_node_id(moved));
-    if (!old)
+    AUTO_FREE node_text *old_key = node_text_new(full_node_id(moved).key);
+    if (!old_key)
         return fail_memory(error);
+    entry_id old = {node_text_bytes(old_key), moved->occurrence};
     TRY(vacate(self, to, error));
     uint8_t *key = store_new_key(self, to);
     if (!key)
@@ -141,10 +142,12 @@ static seqfs_status move_node(preparation *ready, full_node *moved, entry_id to,
     RB_REMOVE(node_map, &self->pending, moved);
     node_set_id(moved, to, key);
     RB_INSERT(node_map, &self->pending, moved);
-    hide_saved(ready, kept_id_get(old));
+    hide_saved(ready, old);
     edit *contents = moved->edit;
-    if (contents && !contents->moved && (contents->origin || S_ISLNK(moved->attributes.mode)))
-        contents->home = STEAL(old);
+    if (contents && !contents->moved && (contents->origin || S_ISLNK(moved->attributes.mode))) {
+        contents->home_key = STEAL(old_key);
+        contents->home_occurrence = old.occurrence;
+    }
     if (contents)
         contents->moved = true;
     return SEQFS_OK;
@@ -197,7 +200,7 @@ static seqfs_status apply_gaps(store *self, const change *item, seqfs_error *err
 
 void node_resize(full_node *file, uint64_t size) {
     table_unref(STEAL(file->edit->origin));
-    free(STEAL(file->edit->home));
+    free(STEAL(file->edit->home_key));
     free(STEAL(file->text));
     file->edit->lost = false;
     extents_cut(&file->edit->extents, size);

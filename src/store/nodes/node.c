@@ -90,22 +90,13 @@ node_text *node_text_new(bytes text) {
     return self;
 }
 
-kept_id *kept_id_new(entry_id id) {
-    kept_id *self = malloc(sizeof *self + id.key.size);
-    if (self) {
-        *self = (kept_id){id.occurrence, id.key.size};
-        bytes_copy(self->key, id.key);
-    }
-    return self;
-}
-
 void edit_free(edit *self) {
     if (!self)
         return;
     table_unref(self->origin);
     io_file_unref(self->file);
     extents_free(&self->extents);
-    free(self->home);
+    free(self->home_key);
     free(self);
 }
 

@@ -17,12 +17,11 @@ enum {
     PRECOMPRESS_SPOILED
 };
 
-/* An id that owns its key. */
-typedef struct kept_id {
-    int64_t occurrence;
-    size_t key_size;
-    uint8_t key[];
-} kept_id;
+/* Bytes that a node owns. */
+typedef struct node_text {
+    size_t size;
+    uint8_t data[];
+} node_text;
 
 /* The contents of a file that is pending or an orphan. A symlink has one while it is a saved one that has changed. */
 typedef struct edit {
@@ -31,19 +30,14 @@ typedef struct edit {
     bool lost;      /* that record is in an archive that is not at hand */
     bool scratch;   /* `file` is an orphan's own, not a journal */
     bool set_aside; /* `file` is a temporary one that orphans share */
-    uint8_t mark;   /* for restate.c */
     uint8_t precompress;
     uint32_t piece_at; /* when it is PRECOMPRESS_READY */
     uint32_t piece_size;
     io_file *file; /* without an origin, they are these extents of this file */
     extent_map extents;
-    kept_id *home; /* the id that the archive has it under, from the first move on */
+    node_text *home_key; /* of the id that the archive has it under, from the first move on */
+    int64_t home_occurrence;
 } edit;
-
-typedef struct node_text {
-    size_t size;
-    uint8_t data[];
-} node_text;
 
 typedef struct full_node {
     node base;
@@ -123,14 +117,8 @@ full_node *node_new_sharing(entry_id id, const full_node *relative);
 /* The node must be in no map. It takes over `key`, a shared one that starts with the id's, so this cannot fail. */
 void node_set_id(full_node *self, entry_id id, uint8_t *key);
 
-node_text *node_text_new(bytes text);
-
 /* NULL without memory. */
-kept_id *kept_id_new(entry_id id);
-
-static inline entry_id kept_id_get(const kept_id *self) {
-    return (entry_id){bytes_of(self->key, self->key_size), self->occurrence};
-}
+node_text *node_text_new(bytes text);
 
 /* Accepts NULL. */
 void edit_free(edit *self);
