@@ -106,7 +106,7 @@ static seqfs_status refuse_journal(store *self, seqfs_error *error) {
 }
 
 static seqfs_status apply_frame(void *self, bytes changes, uint64_t offset, seqfs_error *error) {
-    return store_apply(self, changes, offset, error);
+    return store_apply(self, NULL, changes, offset, error);
 }
 
 static seqfs_status replay(store *self, snapshot *files, seqfs_error *error) {

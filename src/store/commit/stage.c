@@ -1,12 +1,10 @@
 #include "store/commit/stage.h"
 
 #include "store/commit/steps.h"
-#include "store/journal/base.h"
+#include "store/journal/restate.h"
 #include "store/journal/write.h"
 #include "store/part_writer.h"
 #include "table/catalog/freshness.h"
-
-#include <sys/stat.h>
 
 #define LISTED_AGAIN (256 * KIB) /* up to this size, an archive without hints gets them at an append */
 
@@ -165,41 +163,10 @@ seqfs_status stage_data(store *self, const plan *todo, const part *old, staged_d
     return stage_merge(self, todo, old, out, error);
 }
 
-typedef struct carried_file {
-    journal *to;
-    special_node *special;
-} carried_file;
-
-static seqfs_status carry_piece(void *context, uint64_t offset, bytes data, seqfs_error *error) {
-    const carried_file *self = context;
-    uint64_t end;
-    change item = {CHANGE_WRITE, full_node_id(self->special->file), .offset = offset, .data = data};
-    TRY(journal_append_change(self->to, &item, &end, error));
-    return extents_add(&self->special->edit->extents, (extent){(uint32_t)offset, (uint32_t)data.size, end - data.size},
-                       error);
-}
-
-static seqfs_status carry_file(store *self, special_node *special, journal *to, seqfs_error *error) {
-    full_node *file = special->file;
-    bool is_link = S_ISLNK(file->attributes.mode);
-    uint64_t end;
-    change item = {CHANGE_CREATE, full_node_id(file), .attributes = file->attributes,
-                   .data = node_text_bytes(is_link ? file->text : NULL)};
-    TRY(journal_append_base(self, to, item.id, error));
-    TRY(journal_append_change(to, &item, &end, error));
-    if (is_link)
-        return SEQFS_OK;
-    if (!(special->edit = calloc(1, sizeof(edit))))
-        return fail_memory(error);
-    special->edit->file = io_file_ref(to->io);
-    TRY(store_walk_pieces(self, file, file->size, carry_piece, &(carried_file){to, special}, error));
-    return journal_append_change(to, &(change){CHANGE_RESIZE, full_node_id(file), .offset = file->size}, &end, error);
-}
-
 seqfs_status stage_journal(store *self, plan *todo, const archive_state *state, journal *out, seqfs_error *error) {
-    TRY(store_start_journal(self, state, &todo->numbering, out, error));
+    TRY(store_start_journal(self, 0, state, &todo->numbering, out, error));
     FOR_ITEMS (special, &todo->specials)
         if (special->stays_pending)
-            TRY(carry_file(self, special, out, error));
+            TRY(restate_whole(self, special->file, out, &special->edit, error));
     return io_sync(out->io, error);
 }

@@ -43,8 +43,7 @@ seqfs_status journal_append_base(store *self, journal *to, entry_id id, seqfs_er
     uint8_t encoded[CHECKSUM_SIZE];
     TRY(store_find_base(self, id, &base, error));
     store_be(encoded, base, sizeof encoded);
-    return journal_append_change(to, &(change){CHANGE_BASE, id, .data = bytes_of(encoded, sizeof encoded)},
-                                 &(uint64_t){0}, error);
+    return journal_append_change(to, &(change){CHANGE_BASE, id, .data = bytes_of(encoded, sizeof encoded)}, error);
 }
 
 /* Directories never conflict. */

@@ -29,19 +29,13 @@ static seqfs_status hold_old_orphans(store *self, relocation_list *out, seqfs_er
     return SEQFS_OK;
 }
 
-static seqfs_status append_piece(void *context, uint64_t offset, bytes data, uint64_t *at, seqfs_error *error) {
-    (void)offset;
-    *at = ((io_appender *)context)->offset;
-    return sink_write(io_sink(context), data, error);
-}
-
+/* The file is written as a journal is, but never replayed. */
 static seqfs_status set_aside(store *self, relocation_list *orphans, seqfs_error *error) {
-    AUTO(io_file) *file = NULL;
-    TRY(io_scratch(&file, error));
-    io_appender to = {file, 0};
+    AUTO_JOURNAL aside = {0};
+    TRY(io_scratch(&aside.io, error));
     FOR_ITEMS (each, orphans)
-        TRY(relocate(each, append_piece, &to, error));
-    switch_holder(self, orphans, file);
+        TRY(restate_writes(each, &aside, error));
+    switch_holder(self, orphans, aside.io);
     FOR_ITEMS (each, orphans)
         each->file->edit->set_aside = true;
     return SEQFS_OK;
@@ -59,7 +53,13 @@ static void free_older_journals(store *self) {
 }
 
 static seqfs_status put_in_place(store *self, journal *fresh, relocation_list *relocations, seqfs_error *error) {
-    TRY(store_restart_journal(self, fresh, error));
+    if (self->in_transaction && !self->layout.dir->storage->can_append) {
+        AUTO(io_file) *file = NULL;
+        TRY(io_scratch(&file, error));
+        TRY(store_start_loose_journal(self, file, fresh, error));
+    } else {
+        TRY(store_start_journal(self, self->journal.id, &self->state, &self->numbering, fresh, error));
+    }
     if (self->in_transaction) {
         TRY(layout_remove(&self->layout, FILE_NEW_JOURNAL, FILE_NEW_JOURNAL, error));
         return restate_pending(self, fresh, relocations, error);

@@ -86,8 +86,7 @@ static seqfs_status keep_saved(key_merge *self, seqfs_error *error) {
     node *found;
     TRY(store_hold(owner, &self->saved.item, &found, error));
     full_node *held = node_as_full(found);
-    if (!(held->edit = calloc(1, sizeof(edit))))
-        return fail_memory(error);
+    TRY(edit_new(&held->edit, error));
     held->edit->origin = table_ref(owner->table);
     held->base.state = NODE_PENDING;
     held->references = 0;

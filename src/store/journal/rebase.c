@@ -133,7 +133,7 @@ static seqfs_status follow(rebase *self, const change *item, seqfs_error *error)
     if (item->type == CHANGE_MOVE || item->type == CHANGE_REMOVE)
         at->file = 0;
     journal *out = is_held ? &self->held : &self->applied;
-    return out->io ? journal_append_change(out, item, &(uint64_t){0}, error) : SEQFS_OK;
+    return out->io ? journal_append_change(out, item, error) : SEQFS_OK;
 }
 
 /* Only what the tree had in it moves, and each by itself. */
@@ -162,7 +162,7 @@ static seqfs_status follow_frame(void *context, bytes changes, uint64_t offset, 
         if (item.type != CHANGE_GAPS)
             TRY(is_tree ? follow_tree(self, item.id.key, item.to.key, error) : follow(self, &item, error));
         else if (self->pass == 1) /* the ids that follow are numbered by them */
-            TRY(store_apply(self->store, bytes_first(rest, rest.size - in.rest.size), offset, error));
+            TRY(store_apply(self->store, NULL, bytes_first(rest, rest.size - in.rest.size), offset, error));
     }
     return SEQFS_OK;
 }
@@ -209,7 +209,7 @@ seqfs_status store_rebase_journal(store *self, seqfs_error *error) {
     TRY(buffer_check(&lines, error));
     if (losses)
         TRY(start_held(&state, error));
-    TRY(store_start_journal(self, &self->state, &self->numbering, &state.applied, error));
+    TRY(store_start_journal(self, 0, &self->state, &self->numbering, &state.applied, error));
     numbering_free(&self->numbering);
     TRY(make_pass(&state, error));
     TRY(io_sync(state.applied.io, error));

@@ -1,6 +1,7 @@
 #include "store/journal/restate.h"
 
 #include "store/journal/base.h"
+#include "store/journal/write.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -9,12 +10,13 @@
 #define CHANGE_OVERHEAD 48     /* of any change but for keys, attributes and data, with a frame of its own */
 #define ATTRIBUTES_OVERHEAD 80 /* at most, without a symlink's target */
 
+/* Gathers changes into frames. */
 typedef struct restater {
-    store *store;
     journal *to;
-    buffer frame;
-    size_t empty_size;     /* of the frame */
-    const full_node *file; /* that is being written */
+    buffer *frame; /* empty until it has a change */
+    /* Of the file that is being written: */
+    entry_id id;
+    extent_map *extents;
 } restater;
 
 void relocations_free(relocation_list *self) {
@@ -23,22 +25,6 @@ void relocations_free(relocation_list *self) {
         io_file_unref(each->holder);
     }
     array_free(self);
-}
-
-seqfs_status relocate(relocation *self, piece_keeper keep, void *context, seqfs_error *error) {
-    edit *contents = self->file->edit;
-    __attribute__((cleanup(extent_list_free))) extent_list old = {0};
-    TRY(extents_copy(&contents->extents, contents->file, 0, FILE_SIZE_LIMIT, &old, error));
-    AUTO_BUFFER piece = {0};
-    for (uint64_t offset = 0, size, at; extents_next_range(&contents->extents, &offset, CHANGE_DATA_LIMIT, &size);
-         offset += size) {
-        source from = extent_list_source(&old, offset, size);
-        buffer_clear(&piece);
-        TRY(source_append(&from, (size_t)size, &piece, error));
-        TRY(keep(context, offset, buffer_bytes(&piece), &at, error));
-        TRY(extents_add(&self->extents, (extent){(uint32_t)offset, (uint32_t)size, at}, error));
-    }
-    return SEQFS_OK;
 }
 
 static bool is_renamed(const full_node *changed) {
@@ -69,21 +55,20 @@ uint64_t restated_size(store *self) {
 }
 
 static seqfs_status end_frame(restater *self, seqfs_error *error) {
-    bytes changes;
-    uint64_t offset;
-    TRY(buffer_check(&self->frame, error));
-    if (self->frame.size > self->empty_size)
-        TRY(journal_append(self->to, &self->frame, &changes, &offset, error));
-    journal_begin_frame(&self->frame);
+    if (self->frame->size)
+        TRY(journal_append(self->to, self->frame, &(bytes){0}, &(uint64_t){0}, error));
+    buffer_clear(self->frame);
     return SEQFS_OK;
 }
 
 /* The change is still the last in the frame afterwards. */
 static seqfs_status add(restater *self, change item, seqfs_error *error) {
-    if (self->frame.size >= FRAME_TARGET)
+    if (self->frame->size >= FRAME_TARGET)
         TRY(end_frame(self, error));
-    change_put(&self->frame, &item);
-    return buffer_check(&self->frame, error);
+    if (!self->frame->size)
+        journal_begin_frame(self->frame);
+    change_put(self->frame, &item);
+    return buffer_check(self->frame, error);
 }
 
 /* Renamed files may have taken each other's ids, even in a ring. So all first step aside, to names that no file can
@@ -103,10 +88,27 @@ static seqfs_status add_moves(restater *self, node_map *pending, bool step_aside
     return SEQFS_OK;
 }
 
-static seqfs_status add_write(void *context, uint64_t offset, bytes data, uint64_t *at, seqfs_error *error) {
+static seqfs_status add_write(void *context, uint64_t offset, bytes data, seqfs_error *error) {
     restater *self = context;
-    TRY(add(self, (change){CHANGE_WRITE, full_node_id(self->file), .offset = offset, .data = data}, error));
-    *at = self->to->size + self->frame.size - data.size;
+    TRY(add(self, (change){CHANGE_WRITE, self->id, .offset = offset, .data = data}, error));
+    uint64_t at = self->to->size + self->frame->size - data.size;
+    return extents_add(self->extents, (extent){(uint32_t)offset, (uint32_t)data.size, at}, error);
+}
+
+static seqfs_status add_writes(restater *self, relocation *moved, seqfs_error *error) {
+    edit *contents = moved->file->edit;
+    __attribute__((cleanup(extent_list_free))) extent_list old = {0};
+    TRY(extents_copy(&contents->extents, contents->file, 0, FILE_SIZE_LIMIT, &old, error));
+    self->id = full_node_id(moved->file);
+    self->extents = &moved->extents;
+    AUTO_BUFFER piece = {0};
+    for (uint64_t offset = 0, size; extents_next_range(&contents->extents, &offset, CHANGE_DATA_LIMIT, &size);
+         offset += size) {
+        source from = extent_list_source(&old, offset, size);
+        buffer_clear(&piece);
+        TRY(source_append(&from, (size_t)size, &piece, error));
+        TRY(add_write(self, offset, buffer_bytes(&piece), error));
+    }
     return SEQFS_OK;
 }
 
@@ -124,29 +126,45 @@ static seqfs_status restate_node(restater *self, full_node *changed, relocation_
         return SEQFS_OK;
     /* A saved file has extents too while its record is being copied. */
     if (changed->edit->file) {
-        self->file = changed;
         TRY(array_push(relocations, (relocation){.file = changed}, error));
-        TRY(relocate(array_last(relocations), add_write, self, error));
+        TRY(add_writes(self, array_last(relocations), error));
     }
     return is_saved ? SEQFS_OK : add(self, (change){CHANGE_RESIZE, id, .offset = changed->size}, error);
 }
 
-static seqfs_status restate_all(restater *self, relocation_list *relocations, seqfs_error *error) {
-    journal_begin_frame(&self->frame);
-    self->empty_size = self->frame.size;
-    for (full_node *at = RB_MIN(node_map, &self->store->pending); at; at = node_next(at))
-        TRY(journal_append_base(self->store, self->to, full_node_id(at), error));
+seqfs_status restate_pending(store *self, journal *to, relocation_list *relocations, seqfs_error *error) {
+    AUTO_BUFFER frame = {0};
+    restater state = {to, .frame = &frame};
+    for (full_node *at = RB_MIN(node_map, &self->pending); at; at = node_next(at))
+        TRY(journal_append_base(self, to, full_node_id(at), error));
     /* First, while all that is saved is still where the archive has it. */
-    TRY(add_moves(self, &self->store->pending, true, error));
-    TRY(add_moves(self, &self->store->pending, false, error));
-    for (full_node *at = RB_MIN(node_map, &self->store->pending); at; at = node_next(at))
-        TRY(restate_node(self, at, relocations, error));
-    return end_frame(self, error);
+    TRY(add_moves(&state, &self->pending, true, error));
+    TRY(add_moves(&state, &self->pending, false, error));
+    for (full_node *at = RB_MIN(node_map, &self->pending); at; at = node_next(at))
+        TRY(restate_node(&state, at, relocations, error));
+    return end_frame(&state, error);
 }
 
-seqfs_status restate_pending(store *self, journal *to, relocation_list *relocations, seqfs_error *error) {
-    restater state = {self, .to = to};
-    seqfs_status status = restate_all(&state, relocations, error);
-    buffer_free(&state.frame);
-    return status;
+seqfs_status restate_writes(relocation *moved, journal *to, seqfs_error *error) {
+    AUTO_BUFFER frame = {0};
+    restater state = {to, .frame = &frame};
+    TRY(add_writes(&state, moved, error));
+    return end_frame(&state, error);
+}
+
+seqfs_status restate_whole(store *self, full_node *file, journal *to, edit **out, seqfs_error *error) {
+    AUTO_BUFFER frame = {0};
+    restater state = {to, &frame, .id = full_node_id(file)};
+    bool is_link = S_ISLNK(file->attributes.mode);
+    bytes target = node_text_bytes(is_link ? file->text : NULL);
+    TRY(journal_append_base(self, to, state.id, error));
+    TRY(add(&state, (change){CHANGE_CREATE, state.id, .attributes = file->attributes, .data = target}, error));
+    if (!is_link) {
+        TRY(edit_new(out, error));
+        (*out)->file = io_file_ref(to->io);
+        state.extents = &(*out)->extents;
+        TRY(store_walk_pieces(self, file, file->size, add_write, &state, error));
+        TRY(add(&state, (change){CHANGE_RESIZE, state.id, .offset = file->size}, error));
+    }
+    return end_frame(&state, error);
 }

@@ -32,14 +32,11 @@ seqfs_status store_stop_on(store *self, seqfs_status status, seqfs_error *error)
     return status;
 }
 
-seqfs_status journal_append_change(journal *to, const change *item, uint64_t *end, seqfs_error *error) {
+seqfs_status journal_append_change(journal *to, const change *item, seqfs_error *error) {
     AUTO_BUFFER frame = {0};
-    bytes changes;
     journal_begin_frame(&frame);
     change_put(&frame, item);
-    TRY(journal_append(to, &frame, &changes, end, error));
-    *end += changes.size;
-    return SEQFS_OK;
+    return journal_append(to, &frame, &(bytes){0}, &(uint64_t){0}, error);
 }
 
 static seqfs_status journal_gaps(journal *to, const key_gaps *of, seqfs_error *error) {
@@ -50,9 +47,8 @@ static seqfs_status journal_gaps(journal *to, const key_gaps *of, seqfs_error *e
         for (size_t until = MIN(count, done + GAPS_PER_CHANGE); done < until; done++)
             buffer_put_be(&encoded, (uint64_t)of->gaps.items[done], 8);
         TRY(buffer_check(&encoded, error));
-        uint64_t end;
         change item = {CHANGE_GAPS, {buffer_bytes(&of->key), 0}, .data = buffer_bytes(&encoded)};
-        TRY(journal_append_change(to, &item, &end, error));
+        TRY(journal_append_change(to, &item, error));
     } while (done < count);
     return SEQFS_OK;
 }
@@ -69,7 +65,7 @@ static seqfs_status start_in(store *self, io_file *file, journal_start start, co
     return SEQFS_OK;
 }
 
-static seqfs_status start_journal(store *self, uint64_t id, const archive_state *state, const numbering *gaps,
+seqfs_status store_start_journal(store *self, uint64_t id, const archive_state *state, const numbering *gaps,
                                   journal *out, seqfs_error *error) {
     AUTO(io_file) *file = NULL;
     TRY(layout_create(&self->layout, FILE_NEW_JOURNAL, store_first_part(self)->data.io, &file, error));
@@ -77,27 +73,14 @@ static seqfs_status start_journal(store *self, uint64_t id, const archive_state 
                     error);
 }
 
-seqfs_status store_start_journal(store *self, const archive_state *state, const numbering *gaps, journal *out,
-                                 seqfs_error *error) {
-    return start_journal(self, 0, state, gaps, out, error);
-}
-
 seqfs_status store_start_loose_journal(store *self, io_file *file, journal *out, seqfs_error *error) {
     return start_in(self, file, (journal_start){self->journal.id, .state = self->state}, &self->numbering, out, error);
-}
-
-seqfs_status store_restart_journal(store *self, journal *out, seqfs_error *error) {
-    if (!self->in_transaction || self->layout.dir->storage->can_append)
-        return start_journal(self, self->journal.id, &self->state, &self->numbering, out, error);
-    AUTO(io_file) *file = NULL;
-    TRY(io_scratch(&file, error));
-    return store_start_loose_journal(self, file, out, error);
 }
 
 /* The journal gets its name only once its start is on disk, so a journal never lacks one. */
 static seqfs_status create_journal(store *self, seqfs_error *error) {
     AUTO_JOURNAL fresh = {0};
-    TRY(store_start_journal(self, &self->state, &self->numbering, &fresh, error));
+    TRY(store_start_journal(self, 0, &self->state, &self->numbering, &fresh, error));
     TRY(io_sync(fresh.io, error));
     TRY(layout_rename(&self->layout, FILE_NEW_JOURNAL, FILE_JOURNAL, NULL, error));
     TRY(store_stop_on(self, store_adopt_journal(self, &fresh, error), error));
@@ -137,7 +120,7 @@ static seqfs_status journal_and_apply(store *self, const change *changes, size_t
     uint64_t offset;
     TRY(journal_append(store_current_journal(self), &self->frame, &written, &offset, error));
     HOLD_EXCLUSIVE(&self->state_lock);
-    return store_stop_on(self, store_apply_prepared(&ready, written, offset, error), error);
+    return store_stop_on(self, store_apply(self, &ready, written, offset, error), error);
 }
 
 seqfs_status store_change(store *self, const change *changes, size_t count, seqfs_error *error) {
@@ -199,9 +182,8 @@ static seqfs_status write_to_scratch(void *context, uint64_t offset, bytes data,
 static seqfs_status move_to_scratch(store *self, full_node *orphan, uint64_t size, seqfs_error *error) {
     if (orphan->edit->scratch)
         return SEQFS_OK;
-    AUTO(edit) *fresh = calloc(1, sizeof *fresh);
-    if (!fresh)
-        return fail_memory(error);
+    AUTO(edit) *fresh = NULL;
+    TRY(edit_new(&fresh, error));
     fresh->scratch = true;
     TRY(io_scratch(&fresh->file, error));
     TRY(store_walk_pieces(self, orphan, size, write_to_scratch, &(copy_target){self, orphan, fresh}, error));

@@ -4,10 +4,6 @@
 
 #include <sys/stat.h>
 
-static seqfs_status add_edit(full_node *file, seqfs_error *error) {
-    return (file->edit = calloc(1, sizeof(edit))) ? SEQFS_OK : fail_memory(error);
-}
-
 static void add_pending(store *self, full_node *added, node_state state) {
     HOLD_MUTEX(&self->nodes_lock);
     added->base.state = state;
@@ -22,7 +18,7 @@ static seqfs_status make_pending(store *self, full_node *held, seqfs_error *erro
     seq_place place;
     seqfs_status status = store_locate(self, NULL, &held->base, &origin, &place, error);
     if (status == SEQFS_OK && (origin || S_ISLNK(held->attributes.mode)) &&
-        (status = add_edit(held, error)) == SEQFS_OK)
+        (status = edit_new(&held->edit, error)) == SEQFS_OK)
         held->edit->origin = table_ref(origin);
     if (status == SEQFS_OK) {
         HOLD_MUTEX(&self->nodes_lock);
@@ -43,7 +39,7 @@ static seqfs_status add_lost(store *self, entry_id id, full_node **out, seqfs_er
     AUTO(full_node) *lost = node_new(id);
     if (!lost)
         return fail_memory(error);
-    TRY(add_edit(lost, error));
+    TRY(edit_new(&lost->edit, error));
     lost->edit->lost = true;
     lost->attributes = self->defaults;
     add_pending(self, *out = STEAL(lost), NODE_PENDING);
@@ -120,7 +116,7 @@ static seqfs_status apply_create(store *self, const change *item, seqfs_error *e
         return fail_memory(error);
     fresh->attributes = item->attributes;
     if (S_ISREG(item->attributes.mode))
-        TRY(add_edit(fresh, error));
+        TRY(edit_new(&fresh->edit, error));
     if (S_ISLNK(item->attributes.mode) && !(fresh->text = node_text_new(item->data)))
         return fail_memory(error);
     fresh->size = (uint32_t)node_text_bytes(fresh->text).size;
@@ -273,8 +269,7 @@ static seqfs_status apply(preparation *ready, const change *item, uint64_t end, 
     }
 }
 
-/* Without `ready`, each change is prepared in turn. */
-static seqfs_status apply_frame(store *self, preparation *ready, bytes changes, uint64_t offset, seqfs_error *error) {
+seqfs_status store_apply(store *self, preparation *ready, bytes changes, uint64_t offset, seqfs_error *error) {
     self->applied++;
     self->changed_bytes += changes.size;
     for (parser in = parser_of(changes); in.rest.size;) {
@@ -288,12 +283,4 @@ static seqfs_status apply_frame(store *self, preparation *ready, bytes changes, 
         TRY(status == NOT_FOUND ? journal_refuse_changes(store_current_journal(self), offset, error) : status);
     }
     return SEQFS_OK;
-}
-
-seqfs_status store_apply(store *self, bytes changes, uint64_t offset, seqfs_error *error) {
-    return apply_frame(self, NULL, changes, offset, error);
-}
-
-seqfs_status store_apply_prepared(preparation *ready, bytes changes, uint64_t offset, seqfs_error *error) {
-    return apply_frame(ready->store, ready, changes, offset, error);
 }

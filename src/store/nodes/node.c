@@ -90,6 +90,10 @@ node_text *node_text_new(bytes text) {
     return self;
 }
 
+seqfs_status edit_new(edit **out, seqfs_error *error) {
+    return (*out = calloc(1, sizeof **out)) ? SEQFS_OK : fail_memory(error);
+}
+
 void edit_free(edit *self) {
     if (!self)
         return;

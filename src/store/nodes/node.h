@@ -120,6 +120,7 @@ void node_set_id(full_node *self, entry_id id, uint8_t *key);
 /* NULL without memory. */
 node_text *node_text_new(bytes text);
 
+RESULT edit_new(edit **out, seqfs_error *error);
 /* Accepts NULL. */
 void edit_free(edit *self);
 DEFINE_AUTO(edit, edit_free)
