@@ -19,16 +19,6 @@ static attributes default_attributes(const store *self, entry_id id) {
     return result;
 }
 
-static seqfs_status take_attributes(const store *self, const store_item *item, attributes *out, bytes *target,
-                                    seqfs_error *error) {
-    parser in = parser_of(item->attributes);
-    attributes_take(&in, item->id, out, target);
-    if (!parser_finished(&in))
-        return fail(error, SEQFS_ERR_DAMAGED, "%s: the attributes of %s are damaged", self->attrs->io->path,
-                    quote(item->id.key).text);
-    return SEQFS_OK;
-}
-
 attributes store_attributes_of(const store *self, const node *held) {
     const slim_node *slim = node_as_slim(held);
     if (!slim)
@@ -40,37 +30,6 @@ attributes store_attributes_of(const store *self, const node *held) {
     bytes target;
     attributes_take(&in, slim_node_id(slim), &result, &target);
     return result;
-}
-
-static seqfs_status fill_attributes(store *self, const store_item *item, full_node *fresh, seqfs_error *error) {
-    if (item->attributes.size == 0) {
-        fresh->attributes = default_attributes(self, item->id);
-        return SEQFS_OK;
-    }
-    bytes target;
-    TRY(take_attributes(self, item, &fresh->attributes, &target, error));
-    if (!S_ISLNK(fresh->attributes.mode))
-        return SEQFS_OK;
-    fresh->size = (uint32_t)target.size;
-    return (fresh->text = node_text_new(target)) ? SEQFS_OK : fail_memory(error);
-}
-
-static seqfs_status fill_size(store *self, const store_item *item, full_node *fresh, seqfs_error *error) {
-    const seq_place *place = &item->ref.place;
-    uint64_t size;
-    TRY(store_record_size(self, item->within, &item->ref, &size, error));
-    fresh->size = (uint32_t)size;
-    fresh->place = *place;
-    fresh->generation = self->generation;
-    return SEQFS_OK;
-}
-
-static full_node *hold_existing(store *self, const store_item *item) {
-    HOLD_MUTEX(&self->nodes_lock);
-    full_node *found = item->pending ? item->pending : node_map_find(&self->held, item->id);
-    if (found)
-        found->references++;
-    return found;
 }
 
 static bool shares_key(entry_id id) {
@@ -88,8 +47,12 @@ static const full_node *find_parent(store *self, entry_id id) {
 full_node *store_new_node(store *self, entry_id id) {
     if (!shares_key(id))
         return node_new(id);
-    HOLD_MUTEX(&self->nodes_lock);
-    return node_new_sharing(id, find_parent(self, id));
+    AUTO(full_node) *fresh = node_new((entry_id){0});
+    uint8_t *key = fresh ? store_new_key(self, id) : NULL;
+    if (!key)
+        return NULL;
+    node_set_id(fresh, id, key);
+    return STEAL(fresh);
 }
 
 uint8_t *store_new_key(store *self, entry_id id) {
@@ -97,51 +60,65 @@ uint8_t *store_new_key(store *self, entry_id id) {
     return shared_key_new(id.key, shares_key(id) ? find_parent(self, id) : NULL);
 }
 
-static node *hold_existing_slim(store *self, entry_id id) {
-    HOLD_MUTEX(&self->nodes_lock);
-    slim_node *found = slim_map_find(&self->slim, id);
-    if (found)
-        found->references++;
-    return found ? &found->base : NULL;
+/* The nodes lock is held. */
+static node *add_reference(node *held) {
+    ++*(node_as_slim(held) ? &node_as_slim(held)->references : &node_as_full(held)->references);
+    return held;
 }
 
-static seqfs_status hold_slim(store *self, const store_item *item, node **out, seqfs_error *error) {
-    if ((*out = hold_existing_slim(self, item->id)))
-        return SEQFS_OK;
-    if (item->attributes.size)
-        TRY(take_attributes(self, item, &(attributes){0}, &(bytes){0}, error));
-    record_ref ref = item->ref;
-    TRY(store_record_size(self, item->within, &item->ref, &ref.size, error));
-    AUTO_FREE slim_node *fresh = slim_node_new(item->id, &ref, item->attributes);
+static bool is_slim(const store *self, const store_item *item) {
+    return self->frozen && !item->pending && id_is_record(item->id);
+}
+
+static node *hold_existing(store *self, const store_item *item) {
+    HOLD_MUTEX(&self->nodes_lock);
+    if (is_slim(self, item)) {
+        slim_node *found = slim_map_find(&self->slim, item->id);
+        return found ? add_reference(&found->base) : NULL;
+    }
+    full_node *found = item->pending ? item->pending : node_map_find(&self->held, item->id);
+    return found ? add_reference(&found->base) : NULL;
+}
+
+/* Another thread may have added the same id meanwhile. */
+static seqfs_status add_slim(store *self, const store_item *item, const record_ref *ref, node **out,
+                             seqfs_error *error) {
+    AUTO_FREE slim_node *fresh = slim_node_new(item->id, ref, item->attributes);
     if (!fresh)
         return fail_memory(error);
     HOLD_MUTEX(&self->nodes_lock);
     slim_node *held = slim_map_add(&self->slim, fresh);
-    held = held ? held : STEAL(fresh);
-    held->references++;
-    *out = &held->base;
+    *out = add_reference(&(held ? held : STEAL(fresh))->base);
     return SEQFS_OK;
 }
 
 seqfs_status store_hold(store *self, const store_item *item, node **out, seqfs_error *error) {
-    if (self->frozen && !item->pending && id_is_record(item->id))
-        return hold_slim(self, item, out, error);
-    full_node *held = hold_existing(self, item);
-    if (held) {
-        *out = &held->base;
+    if ((*out = hold_existing(self, item)))
         return SEQFS_OK;
-    }
-    AUTO(full_node) *fresh = store_new_node(self, item->id);
-    if (!fresh)
-        return fail_memory(error);
-    TRY(fill_attributes(self, item, fresh, error));
+    attributes own = {0};
+    bytes target = {0};
+    parser in = parser_of(item->attributes);
+    if (item->attributes.size)
+        attributes_take(&in, item->id, &own, &target);
+    if (!parser_finished(&in))
+        return fail(error, SEQFS_ERR_DAMAGED, "%s: the attributes of %s are damaged", self->attrs->io->path,
+                    quote(item->id.key).text);
+    record_ref ref = id_is_record(item->id) ? item->ref : (record_ref){.size = target.size};
     if (id_is_record(item->id))
-        TRY(fill_size(self, item, fresh, error));
+        TRY(store_record_size(self, item->within, &item->ref, &ref.size, error));
+    if (is_slim(self, item))
+        return add_slim(self, item, &ref, out, error);
+
+    AUTO(full_node) *fresh = store_new_node(self, item->id);
+    if (!fresh || (S_ISLNK(own.mode) && !(fresh->text = node_text_new(target))))
+        return fail_memory(error);
+    fresh->attributes = item->attributes.size ? own : default_attributes(self, item->id);
+    fresh->size = (uint32_t)ref.size;
+    fresh->place = ref.place;
+    fresh->generation = self->generation;
     HOLD_MUTEX(&self->nodes_lock);
-    held = RB_INSERT(node_map, &self->held, fresh);
-    held = held ? held : STEAL(fresh);
-    held->references++;
-    *out = &held->base;
+    full_node *held = RB_INSERT(node_map, &self->held, fresh);
+    *out = add_reference(&(held ? held : STEAL(fresh))->base);
     return SEQFS_OK;
 }
 
@@ -161,11 +138,15 @@ uint32_t store_commit_count(const store *self) {
 
 void store_retain(store *self, node *held) {
     HOLD_MUTEX(&self->nodes_lock);
-    ++*(node_as_slim(held) ? &node_as_slim(held)->references : &node_as_full(held)->references);
+    add_reference(held);
 }
 
 full_node *store_hold_unchanged(store *self, entry_id id) {
-    return hold_existing(self, &(store_item){.id = id});
+    HOLD_MUTEX(&self->nodes_lock);
+    full_node *found = node_map_find(&self->held, id);
+    if (found)
+        found->references++;
+    return found;
 }
 
 /* Gives the node if nothing keeps it any more, to be freed outside the lock. */

@@ -53,15 +53,6 @@ uint8_t *shared_key_new(bytes key, const full_node *relative) {
     return self->data;
 }
 
-full_node *node_new_sharing(entry_id id, const full_node *relative) {
-    AUTO(full_node) *self = node_new((entry_id){0});
-    uint8_t *key = self ? shared_key_new(id.key, relative) : NULL;
-    if (!key)
-        return NULL;
-    node_set_id(self, id, key);
-    return STEAL(self);
-}
-
 static void free_key(full_node *self) {
     if (self->key != self->first_key && --shared_key_at(self->key)->references == 0)
         free(shared_key_at(self->key));

@@ -111,9 +111,6 @@ DEFINE_AUTO(full_node, node_free)
  * as both go. No two threads may pass relatives at once. */
 uint8_t *shared_key_new(bytes key, const full_node *relative);
 
-/* As node_new, with a shared key. */
-full_node *node_new_sharing(entry_id id, const full_node *relative);
-
 /* The node must be in no map. It takes over `key`, a shared one that starts with the id's, so this cannot fail. */
 void node_set_id(full_node *self, entry_id id, uint8_t *key);
 
