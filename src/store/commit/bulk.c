@@ -1,89 +1,39 @@
 #include "store/commit/bulk.h"
 
 #include "store/commit/planner.h"
+#include "store/commit/steps.h"
 
 #include <sys/stat.h>
 
-/* A position is a step's part, offset, index and action, which is also their order. For a new MapFile part
- * the sort key follows. */
-#define POSITION_SIZE (4 + 8 + 4 + 1)
-
 struct bulk {
-    step_stream steps;
     store *store;
     bulk_records records;
     planner planner;
     plan plan;
-    merge_cursor old_attributes;
     buffer attributes;
     buffer position;
 };
 
 static seqfs_status add_step(void *context, record_step step, const planned_change *cause, seqfs_error *error) {
     bulk *self = context;
-    uint8_t position[POSITION_SIZE];
-    store_be(position, step.part, 4);
-    store_be(position + 4, step.offset, 8);
-    store_be(position + 12, step.index, 4);
-    position[16] = (uint8_t)step.action;
-    self->plan.stream = &self->steps;
-    TRY(buffer_set(&self->position, bytes_of(position, sizeof position), error));
-    if (step.part == table_part_count(self->store->table) && store_growing_part(self->store)->is_map)
-        buffer_put(&self->position, cause->id.key);
-    TRY(buffer_check(&self->position, error));
+    bool needs_key = step.part == table_part_count(self->store->table) && store_growing_part(self->store)->is_map;
+    self->plan.stream = &self->records;
+    TRY(step_position(&step, needs_key ? cause->id.key : bytes_of(NULL, 0), &self->position, error));
     return self->records.add(self->records.context, buffer_bytes(&self->position), cause->item, error);
-}
-
-static seqfs_status advance(bulk *self, seqfs_error *error) {
-    bytes position;
-    seqfs_status status = self->records.next(self->records.context, &position, error);
-    self->steps.ended = status != SEQFS_OK;
-    if (status != SEQFS_OK)
-        return status == SEQFS_END ? SEQFS_OK : status;
-    self->steps.key = bytes_after(position, POSITION_SIZE);
-    self->steps.next = (record_step){.part = (uint32_t)load_be(position.data, 4),
-                                     .offset = load_be(position.data + 4, 8),
-                                     .index = (uint32_t)load_be(position.data + 12, 4),
-                                     .action = (step_action)position.data[16]};
-    return SEQFS_OK;
-}
-
-static seqfs_status rewind_steps(step_stream *steps, uint32_t part_number, seqfs_error *error) {
-    bulk *self = (bulk *)steps;
-    TRY(self->records.rewind(self->records.context, error));
-    do
-        TRY(advance(self, error));
-    while (!steps->ended && steps->next.part < part_number);
-    return SEQFS_OK;
-}
-
-static seqfs_status take_step(step_stream *steps, const bytes *old_key, seq_writer *to, seqfs_error *error) {
-    bulk *self = (bulk *)steps;
-    if (steps->next.action != STEP_DELETE)
-        TRY(self->records.write(self->records.context, old_key, to, error));
-    return advance(self, error);
 }
 
 seqfs_status bulk_open(store *owner, const bulk_records *records, bulk **out, seqfs_error *error) {
     AUTO(bulk) *self = malloc(sizeof *self);
     if (!self)
         return fail_memory(error);
-    *self = (bulk){{.rewind = rewind_steps, .take = take_step},
-                   owner,
-                   *records,
-                   .old_attributes = merge_cursor_of(runfile_runs(owner->attrs))};
+    *self = (bulk){owner, .records = *records};
     TRY(planner_start(&self->planner, owner, &(planner_client){add_step, NULL, self}, &self->plan, error));
     *out = STEAL(self);
     return SEQFS_OK;
 }
 
-static void end_planning(bulk *self) {
-    planner_free(&self->planner);
-    merge_cursor_free(&self->old_attributes);
-}
-
 void bulk_close(bulk *self) {
-    end_planning(self);
+    planner_free(&self->planner);
     plan_free(&self->plan);
     buffer_free(&self->attributes);
     buffer_free(&self->position);
@@ -96,8 +46,8 @@ static seqfs_status remove_id(bulk *self, entry_id id, seqfs_error *error) {
 
 static seqfs_status remove_symlink(bulk *self, bytes key, seqfs_error *error) {
     entry_id link = {key, OCCURRENCE_SYMLINK};
-    TRY(merge_cursor_seek(&self->old_attributes, link, error));
-    const entry *old = merge_cursor_entry(&self->old_attributes);
+    TRY(merge_cursor_seek(&self->planner.old_attributes, link, error));
+    const entry *old = merge_cursor_entry(&self->planner.old_attributes);
     return old && entry_id_compare(old->id, link) == 0 ? remove_id(self, link, error) : SEQFS_OK;
 }
 
@@ -141,6 +91,6 @@ seqfs_status bulk_remove(bulk *self, entry_id id, int64_t *saved_count, seqfs_er
 
 seqfs_status bulk_commit(bulk *self, seqfs_error *error) {
     TRY(planner_finish(&self->planner, error));
-    end_planning(self); /* the commit replaces what its cursors read */
-    return store_commit_plan(self->store, &self->plan, error);
+    planner_free(&self->planner); /* the commit replaces what its cursors read */
+    return store_commit_plan(self->store, &self->plan, true, error);
 }

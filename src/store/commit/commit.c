@@ -16,7 +16,7 @@
 
 typedef struct commit {
     store *store;
-    plan plan;
+    plan *plan;
     const part *part; /* as it was */
     staged_data data;
     staged_sums sums;
@@ -53,7 +53,6 @@ seqfs_status commit_write_attributes(commit_result *self, const store *owner, bo
 }
 
 static void commit_free(commit *self) {
-    plan_free(&self->plan);
     staged_data_free(&self->data);
     io_file_unref(self->sums.growing);
     commit_result_free(&self->result);
@@ -121,11 +120,11 @@ static seqfs_status write_attributes(commit *self, seqfs_error *error) {
 
 static seqfs_status stage_attributes(commit *self, seqfs_error *error) {
     store *owner = self->store;
-    TRY(commit_plan_attributes(&self->result, owner, &self->plan, new_header(self), self->data.hints, error));
+    TRY(commit_plan_attributes(&self->result, owner, self->plan, new_header(self), self->data.hints, error));
     self->result.has_store = self->data.has_store;
     self->result.attrs.rewrites = is_merge(self);
     if (!self->result.attrs.rewrites)
-        TRY(attribute_changes_erase(owner->attrs, self->plan.attribute_changes, &self->result.attrs.rewrites, error));
+        TRY(attribute_changes_erase(owner->attrs, self->plan->attribute_changes, &self->result.attrs.rewrites, error));
     TRY(open_attributes_in_place(self, error));
     if (self->attrs_in_place)
         return SEQFS_OK;
@@ -205,7 +204,7 @@ static seqfs_status write_to_disk(commit *self, seqfs_error *error) {
     const layout *files = &owner->layout;
     TRY(check_unchanged(owner, self->part, error));
     TRY(layout_remove(files, FILE_NEW_DATA, FILE_EMPTY_INDEX, error));
-    TRY(stage_data(owner, &self->plan, self->part, &self->data, error));
+    TRY(stage_data(owner, self->plan, self->part, &self->data, error));
     TRY(stage_attributes(self, error));
     if (self->data.file) {
         TRY(hadoop_files_stage(files, self->part, &self->data, &self->sums, error));
@@ -220,8 +219,8 @@ static seqfs_status write_to_disk(commit *self, seqfs_error *error) {
     io_file *data = is_merge(self) ? self->data.file : io_innermost(old_data(self)->io);
     uint64_t size = self->data.size + (is_merge(self) ? 0 : old_data(self)->size);
     TRY(archive_state_of(data, new_header(self), size, &self->state, error));
-    if (self->plan.unsaved_count) {
-        TRY(stage_journal(owner, &self->plan, &self->state, &self->result.next_journal, error));
+    if (self->plan->unsaved_count) {
+        TRY(stage_journal(owner, self->plan, &self->state, &self->result.next_journal, error));
         TRY(io_dir_sync(files->dir, error));
     }
     TRY(journal_append_commit(&owner->journal, &self->state, error));
@@ -348,7 +347,7 @@ static seqfs_status switch_over(commit *self, seqfs_error *error) {
         owner->data_info = parts.items->data.info;
     }
     owner->spares_attrs = owner->spares_attrs && !is_merge(self);
-    return store_switch_over(owner, &self->plan, &self->result, &parts, self->data.is_append, error);
+    return store_switch_over(owner, self->plan, &self->result, &parts, self->data.is_append, error);
 }
 
 static seqfs_status remove_journal(store *self, seqfs_error *error) {
@@ -359,18 +358,13 @@ static seqfs_status remove_journal(store *self, seqfs_error *error) {
 }
 
 /* What a transaction has undone in the journal must be recorded even if the archive stays as it is. */
-static bool has_nothing_to_save(const commit *self) {
-    return !plan_changes_records(&self->plan) && runfile_runs(self->plan.attribute_changes).count == 0 &&
-           !self->store->transaction.io && !self->store->part_rules.size_is_news;
+static bool has_nothing_to_save(const store *self, const plan *todo) {
+    return !todo->stream && !todo->steps.count && runfile_runs(todo->attribute_changes).count == 0 &&
+           !self->transaction.io && !self->part_rules.size_is_news;
 }
 
-static seqfs_status carry_out(commit *self, bool last, seqfs_error *error) {
+static seqfs_status commit_alone(commit *self, bool last, seqfs_error *error) {
     store *owner = self->store;
-    if (has_nothing_to_save(self))
-        return RB_EMPTY(&owner->pending) ? remove_journal(owner, error) : store_sync(owner, error);
-    if (commits_by_parts(&owner->layout))
-        return commit_parts(owner, &self->plan, last, error);
-    self->part = store_first_part(owner);
     /* Changes that bypass the journal need one too, for the steps of their commit. */
     bool had_journal = owner->journal.io;
     TRY(store_need_journal(owner, error));
@@ -389,11 +383,14 @@ static seqfs_status carry_out(commit *self, bool last, seqfs_error *error) {
     return last ? SEQFS_OK : store_stop_on(owner, status, error);
 }
 
-seqfs_status store_commit_plan(store *self, plan *todo, seqfs_error *error) {
-    __attribute__((cleanup(commit_free))) commit state = {.store = self, .plan = *todo};
-    *todo = (plan){0};
+seqfs_status store_commit_plan(store *self, plan *todo, bool last, seqfs_error *error) {
     TRY(store_check_writable(self, error));
-    return carry_out(&state, true, error);
+    if (has_nothing_to_save(self, todo))
+        return RB_EMPTY(&self->pending) ? remove_journal(self, error) : store_sync(self, error);
+    if (commits_by_parts(&self->layout))
+        return commit_parts(self, todo, last, error);
+    __attribute__((cleanup(commit_free))) commit state = {self, todo, .part = store_first_part(self)};
+    return commit_alone(&state, last, error);
 }
 
 /* The bytes of saved parts that have to be copied. Folding does not count, since it is a share of the adding. */
@@ -413,13 +410,13 @@ seqfs_status store_commit(store *self, const commit_request *request, seqfs_erro
     if (!self->writable || (!self->journal.io && !self->transaction.io && !self->stopped))
         return SEQFS_OK;
     TRY(store_check_writable(self, error));
-    __attribute__((cleanup(commit_free))) commit state = {.store = self};
+    AUTO_PLAN todo = {0};
     precompress_settle(self);
-    seqfs_status status = plan_make(self, request, &state.plan, error);
+    seqfs_status status = plan_make(self, request, &todo, error);
     if (error_is(status, error, ESTALE) && !commits_by_parts(&self->layout))
         TRY(check_unchanged(self, store_growing_part(self), error)); /* which says what to do */
     TRY(status);
-    if (request->may_rewrite && !request->may_rewrite(request->context, count_rewritten(self, &state.plan)))
+    if (request->may_rewrite && !request->may_rewrite(request->context, count_rewritten(self, &todo)))
         return SEQFS_OK;
-    return carry_out(&state, request->is_last, error);
+    return store_commit_plan(self, &todo, request->is_last, error);
 }

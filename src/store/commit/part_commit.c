@@ -21,7 +21,6 @@ typedef struct part_commit {
     plan *plan;
     transaction *transaction;
     staged_parts staged;
-    bool *is_kept; /* for each old part */
     slicer slices;
     archive_state state; /* after the commit */
     commit_result result;
@@ -29,7 +28,6 @@ typedef struct part_commit {
 
 static void part_commit_free(part_commit *self) {
     staged_parts_free(&self->staged);
-    free(self->is_kept);
     slicer_free(&self->slices);
     commit_result_free(&self->result);
     transaction_close(self->transaction);
@@ -37,15 +35,6 @@ static void part_commit_free(part_commit *self) {
 
 static const seq_header *header_of(const next_part *self) {
     return self->is_staged ? &self->header : &self->old->data.header;
-}
-
-static seqfs_status note_kept(part_commit *self, seqfs_error *error) {
-    if (!(self->is_kept = calloc(table_part_count(self->store->table), sizeof *self->is_kept)))
-        return fail_memory(error);
-    FOR_ITEMS (each, &self->staged.parts)
-        if (!each->is_staged)
-            self->is_kept[each->old->number] = true;
-    return SEQFS_OK;
 }
 
 /* A store that could not be opened is left to those who can, unless it may name what is erased. */
@@ -114,11 +103,9 @@ static seqfs_status stage_part_size(part_commit *self, seqfs_error *error) {
 }
 
 /* What a transaction calls the part whose data has this name. */
-static seqfs_status name_part(const layout *files, const char *data, buffer *out, seqfs_error *error) {
+static work_path name_part(const layout *files, const char *data) {
     bytes path = files->container == CONTAINER_MAP ? bytes_of_string(".") : job_part_path(data);
-    buffer_clear(out);
-    buffer_printf(out, "%.*s", (int)path.size, path.data);
-    return buffer_check(out, error);
+    return work_path_of("%.*s", (int)path.size, path.data);
 }
 
 /* A part that was once written by itself has a store of its own, with its keys. */
@@ -126,31 +113,26 @@ static seqfs_status remove_own_store(part_commit *self, const part *old, const c
     const layout *files = &self->store->layout;
     if (files->container != CONTAINER_JOB || files->dir->storage->has_latency)
         return SEQFS_OK;
-    AUTO_BUFFER path = {0};
+    work_path path = work_path_of(old->is_map ? "%s/.attrs" : ".%s.attrs", name);
     io_info info;
-    buffer_printf(&path, old->is_map ? "%s/.attrs" : ".%s.attrs", name);
-    TRY(buffer_check(&path, error));
-    TRY(io_stat_if_present(files->dir, (const char *)path.data, &info, error));
-    return info.mode ? transaction_remove(self->transaction, (const char *)path.data, error) : SEQFS_OK;
+    TRY(io_stat_if_present(files->dir, path.text, &info, error));
+    return info.mode ? transaction_remove(self->transaction, path.text, error) : SEQFS_OK;
 }
 
 static seqfs_status exchange_parts(part_commit *self, seqfs_error *error) {
     const store *owner = self->store;
     const layout *files = &owner->layout;
-    AUTO_BUFFER name = {0};
-    FOR_ITEMS (each, &self->staged.parts) {
-        if (!each->is_staged)
-            continue;
-        TRY(name_part(files, each->name, &name, error));
-        TRY(transaction_put(self->transaction, staged_part_name(each->number).text, (const char *)name.data, error));
-    }
+    FOR_ITEMS (each, &self->staged.parts)
+        if (each->is_staged)
+            TRY(transaction_put(self->transaction, staged_part_name(each->number).text,
+                                name_part(files, each->name).text, error));
     for (size_t i = 0; i < table_part_count(owner->table); i++) {
-        if (self->is_kept[i])
+        if (self->staged.is_kept[i])
             continue;
-        TRY(name_part(files, layout_data_name(files, i), &name, error));
-        TRY(remove_own_store(self, table_part(owner->table, i), (const char *)name.data, error));
+        work_path name = name_part(files, layout_data_name(files, i));
+        TRY(remove_own_store(self, table_part(owner->table, i), name.text, error));
         if (owner->part_rules.partitioning == PARTITION_FREE)
-            TRY(transaction_remove(self->transaction, (const char *)name.data, error));
+            TRY(transaction_remove(self->transaction, name.text, error));
     }
     return SEQFS_OK;
 }
@@ -162,7 +144,7 @@ static seqfs_status check_unchanged(const part_commit *self, seqfs_error *error)
     for (size_t i = 0; i < table_part_count(owner->table); i++) {
         const seq_file *data = &table_part(owner->table, i)->data;
         io_info now;
-        if (self->is_kept[i])
+        if (self->staged.is_kept[i])
             continue;
         TRY(io_stat_if_present(files->dir, layout_data_name(files, i), &now, error));
         if (data->info.has_latency ? !now.mode || now.size != data->size : !io_unchanged(&now, &data->info))
@@ -171,7 +153,7 @@ static seqfs_status check_unchanged(const part_commit *self, seqfs_error *error)
     AUTO_JOURNALLED_PARTS found = {0};
     TRY(journalled_parts_find(files, &found, error));
     FOR_ITEMS (each, &found)
-        if (!self->is_kept[each->number])
+        if (!self->staged.is_kept[each->number])
             return store_refuse_changed(owner, table_part(owner->table, each->number)->data.io->path, error);
     return SEQFS_OK;
 }
@@ -198,7 +180,7 @@ static seqfs_status announce(part_commit *self, seqfs_error *error) {
 /* Before the commit, since nothing would after a kill, and after it, for those that readers have made meanwhile. */
 static void forget_catalogs(const part_commit *self, const table *old) {
     for (size_t i = 0; i < table_part_count(old); i++)
-        if (!self->is_kept[i])
+        if (!self->staged.is_kept[i])
             catalog_cache_forget(self->store->layout.path, seq_header_sync(&table_part(old, i)->data.header));
 }
 
@@ -210,7 +192,6 @@ static seqfs_status write_to_storage(part_commit *self, seqfs_error *error) {
     TRY(transaction_begin(owner->lease, &self->transaction, error));
     TRY(stage_parts(owner, self->plan, transaction_stage(self->transaction), self->result.has_store, &self->staged,
                     error));
-    TRY(note_kept(self, error));
     if (owner->part_rules.size_is_news)
         TRY(stage_part_size(self, error));
     TRY(exchange_parts(self, error));
@@ -261,7 +242,7 @@ static seqfs_status reopen_parts(part_commit *self, name_list *names, part_list 
 static bool can_extend_catalog(const part_commit *self) {
     size_t count = table_part_count(self->store->table);
     for (size_t i = 0; i < count; i++)
-        if (!self->is_kept[i] || self->staged.parts.items[i].is_staged)
+        if (!self->staged.is_kept[i] || self->staged.parts.items[i].is_staged)
             return false;
     return !self->result.attrs.supplement && self->plan->parts.items[count] != PART_CHANGES &&
            !store_growing_part(self->store)->is_map;

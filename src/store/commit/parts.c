@@ -222,23 +222,23 @@ static void join_neighbours(const folding *self, bool takes_full, int64_t *exces
 
 /* Nothing is folded until it must be. Then the smallest go, and with them each next one that is not much larger than
  * these together, so that a byte is copied only when its part grows by a good share. */
-seqfs_status parts_choose_folds(const name_list *names, table *records, const part_rules *rules, const bool *rewrites,
+seqfs_status parts_choose_folds(const name_list *names, table *records, const part_rules *rules, const part_fate *fates,
                                 uint32_t *homes, seqfs_error *error) {
     folding state = {names, records, rules, homes, (uint32_t)names->count};
     AUTO_ARRAY(const part *) small = {0};
     size_t small_count = 1;
     for (uint32_t i = 0; i < state.count; i++) {
         const part *each = table_part(records, i);
-        small_count += is_added(names->items[i]) && (rewrites[i] || part_is_small(each, rules));
+        small_count += is_added(names->items[i]) && (fates[i] != PART_STAYS || part_is_small(each, rules));
         if (may_move(&state, i) && part_is_small(each, rules))
             TRY(array_push(&small, each, error));
     }
-    homes[0] = state.count == 1 && !rewrites[0] && part_is_empty(table_part(records, 0));
+    homes[0] = state.count == 1 && fates[0] == PART_STAYS && part_is_empty(table_part(records, 0));
     array_sort(&small, by_size);
     uint64_t total = 0;
     FOR_ITEMS (each, &small) {
         uint64_t size = (*each)->data.size;
-        if (rewrites[(*each)->number]) /* it would be written twice */
+        if (fates[(*each)->number] != PART_STAYS) /* it would be written twice */
             continue;
         if (small_count <= SMALL_LIMIT && (size > total + total / 2 || total >= rules->size / 2))
             break;

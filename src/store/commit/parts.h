@@ -18,6 +18,13 @@ typedef enum partitioning {
     PARTITION_UNKNOWN, /* MapFiles, by some other partitioner */
 } partitioning;
 
+/* What the steps of a commit in a part come to. */
+typedef enum part_fate {
+    PART_STAYS,
+    PART_GROWS, /* by new keys at its end */
+    PART_CHANGES,
+} part_fate;
+
 typedef struct part_rules {
     partitioning partitioning;
     uint64_t size;     /* of new parts */
@@ -54,7 +61,7 @@ RESULT part_name_for_addition(uint64_t count, buffer *out, seqfs_error *error);
 uint64_t parts_count_added(const name_list *names);
 
 /* For a commit that adds a part. `homes` has the number of each part. For one that is folded, that becomes the count of
- * parts if it goes into the new one, or else the number of the neighbour before it. Those that it `rewrites`
- * are the last to be folded. */
-RESULT parts_choose_folds(const name_list *names, table *records, const part_rules *rules, const bool *rewrites,
+ * parts if it goes into the new one, or else the number of the neighbour before it. Those that do not stay
+ * as they are, by their `fates`, are the last to be folded. */
+RESULT parts_choose_folds(const name_list *names, table *records, const part_rules *rules, const part_fate *fates,
                           uint32_t *homes, seqfs_error *error);

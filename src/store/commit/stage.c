@@ -100,7 +100,7 @@ static seqfs_status write_records(stager *self, const seq_tail *tail, const seq_
     made->data.io = io_file_ref(out->file);
     TRY(part_writer_open(made, tail, index_tail, error));
     AUTO_STEP_WRITER steps = {0};
-    TRY(step_writer_start(&steps, self->store, self->plan, self->old->number, error));
+    TRY(step_writer_start(&steps, self->store, self->plan, error));
     steps.to = made->data.writer;
     TRY(step_writer_write_part(&steps, self->old, out->is_append, error));
     TRY(seq_writer_finish(made->data.writer, error));

@@ -50,6 +50,7 @@ void staged_parts_free(staged_parts *self) {
         seq_header_free(&each->header);
     }
     array_free(&self->parts);
+    free(self->is_kept);
     hint_list_close(STEAL(self->hints));
 }
 
@@ -143,18 +144,17 @@ static seqfs_status write_folded(part_stager *self, const part *into, seqfs_erro
     FOR_ITEMS (each, &self->folded)
         TRY(advance(each, error));
     for (;;) {
-        bytes key;
         folded_part *old = next_folded(self);
-        bool has_new = !into && step_writer_peek(&self->steps, &key);
+        bool has_new = !into && !self->steps.ended;
         if (!old && !has_new)
             return end_part(self, into, error);
         if (!into)
             TRY(make_room(self, error));
-        if (old && (!has_new || !old->from->is_map || bytes_compare(old->key, key) <= 0)) {
+        if (old && (!has_new || !old->from->is_map || bytes_compare(old->key, self->steps.step_key) <= 0)) {
             TRY(step_writer_copy(&self->steps, old->from, &old->scan, &old->record, error));
             TRY(advance(old, error));
         } else {
-            TRY(step_writer_insert(&self->steps, error));
+            TRY(step_writer_take(&self->steps, NULL, error));
         }
     }
 }
@@ -189,13 +189,13 @@ static seqfs_status take_steps(part_stager *self, const part *old, bool is_alone
     return end_part(self, old, error);
 }
 
-static seqfs_status stage_old_parts(part_stager *self, const bool *rewrites, const uint32_t *homes, uint32_t count,
+static seqfs_status stage_old_parts(part_stager *self, const uint32_t *homes, uint32_t count,
                                     seqfs_error *error) {
     for (uint32_t i = 0; i < count; i++) {
         const part *old = table_part(self->store->table, i);
-        if (rewrites[i])
+        if (self->steps.plan->parts.items[i] != PART_STAYS)
             TRY(take_steps(self, old, stands_alone(homes, count, i), error));
-        else if (stands_alone(homes, count, i))
+        else if ((self->out->is_kept[i] = stands_alone(homes, count, i)))
             TRY(add_part(self, (next_part){.old = old, .size = old->data.size},
                          layout_data_name(&self->store->layout, i), error));
     }
@@ -222,20 +222,16 @@ seqfs_status stage_parts(store *self, const plan *todo, io_dir *stage, bool list
     __attribute__((cleanup(part_stager_free)))
     part_stager state = {self, out, .added_count = parts_count_added(&files->part_names)};
     state.made = (part_writer){self->view.context, self->options.level, out->hints, stage, create, .owner = &state};
-    AUTO_FREE bool *rewrites = calloc(count, sizeof *rewrites);
     AUTO_FREE uint32_t *homes = calloc(count, sizeof *homes);
-    if (!rewrites || !homes)
+    if (!homes || !(out->is_kept = calloc(count, sizeof *out->is_kept)))
         return fail_memory(error);
-    for (uint32_t i = 0; i < count; i++) {
-        rewrites[i] = todo->parts.items[i] != PART_STAYS;
+    for (uint32_t i = 0; i < count; i++)
         homes[i] = i;
-    }
     bool adds = todo->parts.items[count] != PART_STAYS;
     if (adds)
-        TRY(parts_choose_folds(&files->part_names, self->table, &self->part_rules, rewrites, homes, error));
-    TRY(step_writer_start(&state.steps, self, todo, 0, error));
-    TRY(stage_old_parts(&state, rewrites, homes, count, error));
-    state.steps.number = count;
+        TRY(parts_choose_folds(&files->part_names, self->table, &self->part_rules, todo->parts.items, homes, error));
+    TRY(step_writer_start(&state.steps, self, todo, error));
+    TRY(stage_old_parts(&state, homes, count, error));
     if (adds) {
         TRY(find_folded(&state, homes, count, error));
         TRY(write_folded(&state, NULL, error));

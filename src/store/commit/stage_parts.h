@@ -17,6 +17,7 @@ typedef struct next_part {
 
 typedef struct staged_parts {
     ARRAY(next_part) parts; /* in the order of their names */
+    bool *is_kept;          /* for each old part */
     hint_list *hints;       /* may be NULL */
 } staged_parts;
 

@@ -6,11 +6,45 @@
 
 #include <inttypes.h>
 
-seqfs_status step_writer_start(step_writer *self, store *owner, const plan *todo, uint32_t number, seqfs_error *error) {
-    *self = (step_writer){owner, todo, .number = number};
-    while (self->next < todo->steps.count && todo->steps.items[self->next].part < number)
-        self->next++;
-    return todo->stream ? todo->stream->rewind(todo->stream, number, error) : SEQFS_OK;
+#define POSITION_SIZE (4 + 8 + 4 + 1)
+
+seqfs_status step_position(const record_step *step, bytes key, buffer *out, seqfs_error *error) {
+    uint8_t position[POSITION_SIZE];
+    store_be(position, step->part, 4);
+    store_be(position + 4, step->offset, 8);
+    store_be(position + 12, step->index, 4);
+    position[16] = (uint8_t)step->action;
+    TRY(buffer_set(out, bytes_of(position, sizeof position), error));
+    buffer_put(out, key);
+    return buffer_check(out, error);
+}
+
+static seqfs_status read_step(step_writer *self, seqfs_error *error) {
+    const bulk_records *stream = self->plan->stream;
+    if (!stream) {
+        if ((self->ended = self->steps_read == self->plan->steps.count))
+            return SEQFS_OK;
+        self->step = self->plan->steps.items[self->steps_read++];
+        self->step_key = full_node_id(self->step.file).key;
+        return SEQFS_OK;
+    }
+    bytes position;
+    seqfs_status status = stream->next(stream->context, &position, error);
+    if ((self->ended = status != SEQFS_OK))
+        return status == SEQFS_END ? SEQFS_OK : status;
+    self->step_key = bytes_after(position, POSITION_SIZE);
+    self->step = (record_step){.part = (uint32_t)load_be(position.data, 4),
+                               .offset = load_be(position.data + 4, 8),
+                               .index = (uint32_t)load_be(position.data + 12, 4),
+                               .action = (step_action)position.data[16]};
+    return SEQFS_OK;
+}
+
+seqfs_status step_writer_start(step_writer *self, store *owner, const plan *todo, seqfs_error *error) {
+    *self = (step_writer){owner, .plan = todo};
+    if (todo->stream)
+        TRY(todo->stream->rewind(todo->stream->context, error));
+    return read_step(self, error);
 }
 
 void step_writer_free(step_writer *self) {
@@ -56,24 +90,27 @@ static seqfs_status write_file(step_writer *self, bytes key, full_node *file, se
     return seq_writer_add(self->to, key, &value.data, error);
 }
 
-/* NULL after the last of the part. */
-static const record_step *next_step(const step_writer *self) {
-    if (self->plan->stream ? self->plan->stream->ended : self->next == self->plan->steps.count)
-        return NULL;
-    const record_step *step = self->plan->stream ? &self->plan->stream->next : &self->plan->steps.items[self->next];
-    return step->part == self->number ? step : NULL;
+static seqfs_status write_step(step_writer *self, const bytes *old_key, seqfs_error *error) {
+    const bulk_records *stream = self->plan->stream;
+    if (stream)
+        return stream->write(stream->context, old_key, self->to, error);
+    if (old_key)
+        return write_file(self, *old_key, self->step.file, error);
+    buffer_clear(&self->key);
+    TRY(key_from_sort(self->store->view.keys, self->step_key, &self->key, error));
+    TRY(buffer_check(&self->key, error));
+    return write_file(self, buffer_bytes(&self->key), self->step.file, error);
 }
 
-static seqfs_status take_step(step_writer *self, const bytes *old_key, seqfs_error *error) {
-    if (self->plan->stream)
-        return self->plan->stream->take(self->plan->stream, old_key, self->to, error);
-    const record_step *step = &self->plan->steps.items[self->next++];
-    if (old_key)
-        return step->action == STEP_DELETE ? SEQFS_OK : write_file(self, *old_key, step->file, error);
-    buffer_clear(&self->key);
-    TRY(key_from_sort(self->store->view.keys, full_node_id(step->file).key, &self->key, error));
-    TRY(buffer_check(&self->key, error));
-    return write_file(self, buffer_bytes(&self->key), step->file, error);
+seqfs_status step_writer_take(step_writer *self, const bytes *old_key, seqfs_error *error) {
+    if (self->step.action != STEP_DELETE)
+        TRY(write_step(self, old_key, error));
+    return read_step(self, error);
+}
+
+/* NULL after the last of the part that is being written anew. */
+static const record_step *next_step(const step_writer *self) {
+    return !self->ended && self->step.part == self->like->number ? &self->step : NULL;
 }
 
 static bool next_step_is_at(const step_writer *self, const seq_place *place) {
@@ -83,7 +120,7 @@ static bool next_step_is_at(const step_writer *self, const seq_place *place) {
 
 static seqfs_status write_inserts(step_writer *self, const seq_place *before, seqfs_error *error) {
     while (next_step_is_at(self, before) && next_step(self)->action == STEP_INSERT)
-        TRY(take_step(self, NULL, error));
+        TRY(step_writer_take(self, NULL, error));
     return SEQFS_OK;
 }
 
@@ -93,7 +130,7 @@ static seqfs_status merge_record(step_writer *self, scanner *scan, const seq_rec
     if (!next_step_is_at(self, place) || next_step(self)->action != STEP_DELETE)
         TRY(part_check_place(self->like, place, error));
     if (next_step_is_at(self, place))
-        return take_step(self, &record->key, error);
+        return step_writer_take(self, &record->key, error);
     bool block_is_untouched = !next_step(self) || next_step(self)->offset != place->offset;
     if (self->like->data.header.format.mode != SEQ_BLOCK || place->index != 0 || !block_is_untouched)
         return copy_record(self, self->like, &record->key, record->key, place, scanner_stored(scan, place), error);
@@ -121,7 +158,6 @@ static seqfs_status merge_old_records(step_writer *self, seqfs_error *error) {
 
 seqfs_status step_writer_write_part(step_writer *self, const part *old, bool only_end, seqfs_error *error) {
     self->like = old;
-    self->number = old->number;
     if (!only_end)
         TRY(merge_old_records(self, error));
     TRY(write_inserts(self, &(seq_place){.offset = AT_END}, error));
@@ -129,17 +165,6 @@ seqfs_status step_writer_write_part(step_writer *self, const part *old, bool onl
         return fail(error, SEQFS_ERR_DAMAGED, "%s: has no record at byte %" PRIu64 " any more", old->data.io->path,
                     next_step(self)->offset);
     return SEQFS_OK;
-}
-
-bool step_writer_peek(const step_writer *self, bytes *key) {
-    const record_step *step = next_step(self);
-    if (step)
-        *key = self->plan->stream ? self->plan->stream->key : full_node_id(step->file).key;
-    return step;
-}
-
-seqfs_status step_writer_insert(step_writer *self, seqfs_error *error) {
-    return take_step(self, NULL, error);
 }
 
 seqfs_status step_writer_copy(step_writer *self, const part *from, scanner *scan, const seq_record *record,
