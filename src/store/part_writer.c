@@ -23,18 +23,18 @@ seqfs_status part_writer_create_slow(void *writer, const char *path, io_file **o
     return self->dir->storage->drops_idle_uploads ? io_hold_back(out, error) : SEQFS_OK;
 }
 
-seqfs_status part_writer_open(part_writer *self, const seq_tail *data, const seq_tail *index, seqfs_error *error) {
+seqfs_status part_writer_open(part_writer *self, const part_tails *tails, seqfs_error *error) {
     seq_writer_options options = {&self->index.header,
-                                  {self->index.io, index ? index->size : 0},
+                                  {self->index.io, tails ? tails->index.size : 0},
                                   CODEC_DEFAULT_LEVEL,
-                                  index,
+                                  tails ? &tails->index : NULL,
                                   .pool = self->context->pool};
     if (self->index.io)
         TRY(seq_writer_open(&options, &self->index.writer, error));
     options = (seq_writer_options){&self->data.header,
                                    {self->data.io, 0},
                                    self->level,
-                                   data,
+                                   tails ? &tails->data : NULL,
                                    self->index.writer,
                                    self->context->pool,
                                    hint_list_listener(self->hints)};
@@ -57,7 +57,7 @@ seqfs_status part_writer_start(part_writer *self, const char *path, bool is_map,
         TRY(part_writer_create_slow(self, path_of(self, &self->index).text, &self->index.io, error));
     }
     TRY(self->create(self->owner, path_of(self, &self->data).text, &self->data.io, error));
-    return part_writer_open(self, NULL, NULL, error);
+    return part_writer_open(self, NULL, error);
 }
 
 seqfs_status part_writer_is_full(part_writer *self, uint64_t size, const char *archive, bool *out, seqfs_error *error) {

@@ -11,6 +11,12 @@ typedef struct part_file {
     seq_writer *writer;
 } part_file;
 
+/* How the files of an existing part end. */
+typedef struct part_tails {
+    seq_tail data;
+    seq_tail index;
+} part_tails;
+
 typedef struct part_writer {
     /* The caller's: */
     const seqfs_context *context;
@@ -34,7 +40,7 @@ void part_writer_clear(part_writer *self);
 RESULT part_writer_start(part_writer *self, const char *path, bool is_map, unsigned dir_flags, seqfs_error *error);
 /* Instead, for files that the caller has put in place with their headers. With the tails, the data gets only what would
  * follow that of an existing part, and the index already has the old one. */
-RESULT part_writer_open(part_writer *self, const seq_tail *data, const seq_tail *index, seqfs_error *error);
+RESULT part_writer_open(part_writer *self, const part_tails *tails, seqfs_error *error);
 
 /* Whether the next record should start a part. `archive` is for the message when there would be too many. */
 RESULT part_writer_is_full(part_writer *self, uint64_t size, const char *archive, bool *out, seqfs_error *error);

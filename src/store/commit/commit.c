@@ -100,14 +100,9 @@ static seqfs_status open_attributes_in_place(commit *self, seqfs_error *error) {
         !runfile_can_append(&self->result.attrs))
         return SEQFS_OK;
     AUTO(io_file) *file = NULL;
-    io_info ours;
     io_info named;
-    if (layout_open_side_file(&owner->layout, FILE_ATTRS, IO_WRITE, &file, error) != SEQFS_OK || !file)
-        return SEQFS_OK;
-    TRY(io_stat(owner->attrs_file, &ours, error));
-    TRY(io_stat(file, &named, error));
-    self->attrs_in_place = io_same_file(&ours, &named) && named.links == 1 && named.size == owner->attrs->size &&
-                           named.mode == owner->data_info.mode;
+    TRY(open_in_place(&owner->layout, FILE_ATTRS, owner->attrs_file, &named, &file, error));
+    self->attrs_in_place = file && named.size == owner->attrs->size && named.mode == owner->data_info.mode;
     if (self->attrs_in_place)
         self->result.attrs_file = STEAL(file);
     return SEQFS_OK;

@@ -7,7 +7,7 @@ static archive_file aside_of(archive_file which) {
 }
 
 /* Gives a zeroed `info` when there is no such file. */
-static seqfs_status look_at(const layout *files, archive_file which, io_info *info, seqfs_error *error) {
+static seqfs_status stat_side_file(const layout *files, archive_file which, io_info *info, seqfs_error *error) {
     *info = (io_info){0};
     return files->names[which] ? io_stat_if_present(files->dir, files->names[which], info, error) : SEQFS_OK;
 }
@@ -20,28 +20,13 @@ static seqfs_status stage_sums_of(const layout *files, io_file *file, archive_fi
     return crc_write(sums, file, info.size, error);
 }
 
-/* NOT_FOUND when they may not be written, have other names, or are not those that the data was opened with. */
-static seqfs_status open_in_place(const layout *files, const crc_file *old, io_file **out, seqfs_error *error) {
-    AUTO(io_file) *file = NULL;
-    io_info ours;
-    io_info named;
-    if (layout_open_side_file(files, FILE_DATA_CRC, IO_WRITE, &file, error) != SEQFS_OK || !file)
-        return NOT_FOUND;
-    TRY(io_stat(old->sums, &ours, error));
-    TRY(io_stat(file, &named, error));
-    if (!io_same_file(&ours, &named) || named.links != 1)
-        return NOT_FOUND;
-    *out = STEAL(file);
-    return SEQFS_OK;
-}
-
 static seqfs_status stage_growth(const layout *files, const seq_file *data, staged_sums *out, seqfs_error *error) {
     const crc_file *old = crc_file_of(data->io);
     /* The last chunk gets a new sum, which must not cover up damage. */
     TRY(io_check(data->io, data->size - 1, 1, error));
-    seqfs_status status = open_in_place(files, old, &out->growing, error);
-    out->in_place = status == SEQFS_OK;
-    RETURN_IF_FOUND(status);
+    TRY(open_in_place(files, FILE_DATA_CRC, old->sums, &(io_info){0}, &out->growing, error));
+    if ((out->in_place = out->growing))
+        return SEQFS_OK;
     TRY(layout_create(files, FILE_NEW_DATA_CRC, data->io, &out->growing, error));
     source whole_chunks = io_source(old->sums, 0, CRC_HEADER_SIZE + data->size / old->chunk_size * CRC_SUM_SIZE);
     return source_drain(&whole_chunks, io_sink(&(io_appender){out->growing, 0}), error);
@@ -52,8 +37,8 @@ seqfs_status hadoop_files_stage(const layout *files, const part *old, const stag
                                 seqfs_error *error) {
     io_info data_sums;
     io_info index_sums;
-    TRY(look_at(files, FILE_DATA_CRC, &data_sums, error));
-    TRY(look_at(files, FILE_INDEX_CRC, &index_sums, error));
+    TRY(stat_side_file(files, FILE_DATA_CRC, &data_sums, error));
+    TRY(stat_side_file(files, FILE_INDEX_CRC, &index_sums, error));
     if (files->crcs == CRCS_IGNORED) {
         if (data_sums.mode || index_sums.mode)
             context_warn(files->context, SEQFS_OK, "%s: loses its .crc files, since they were not checked",
@@ -79,7 +64,7 @@ seqfs_status hadoop_files_set_aside(const layout *files, const staged_sums *sums
 static seqfs_status remove_aside(const layout *files, bool must_sync, seqfs_error *error) {
     for (archive_file each = FILE_OLD_DATA_CRC; each <= FILE_GROWING_CRC; each++) {
         io_info info;
-        TRY(look_at(files, each, &info, error));
+        TRY(stat_side_file(files, each, &info, error));
         if (info.mode)
             TRY(layout_remove(files, each, each, error));
         must_sync = must_sync || info.mode;
@@ -109,7 +94,7 @@ seqfs_status hadoop_files_cut_back(const layout *files, const seq_file *data, se
 static seqfs_status follow_empty_index(const layout *files, seqfs_error *error) {
     io_info old_sums;
     AUTO(io_file) *file = NULL;
-    TRY(look_at(files, FILE_OLD_INDEX_CRC, &old_sums, error));
+    TRY(stat_side_file(files, FILE_OLD_INDEX_CRC, &old_sums, error));
     if (old_sums.mode)
         TRY(io_open_if_present(files->dir, files->names[FILE_INDEX], IO_READ, &file, error));
     if (!file)

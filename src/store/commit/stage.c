@@ -8,18 +8,6 @@
 
 #define LISTED_AGAIN (256 * KIB) /* up to this size, an archive without hints gets them at an append */
 
-typedef struct stager {
-    store *store;
-    const part *old;
-    const plan *plan;
-    part_writer made;
-} stager;
-
-static void stager_free(stager *self) {
-    part_writer_clear(&self->made);
-}
-#define AUTO_STAGER __attribute__((cleanup(stager_free))) stager
-
 void staged_data_free(staged_data *self) {
     io_file_unref(STEAL(self->file));
     seq_header_free(&self->header);
@@ -44,31 +32,26 @@ static bool needs_store(const store *self, const plan *todo, bool is_merge) {
            (has_entries || self->layout.container != CONTAINER_SEQUENCE);
 }
 
-static void start_hints(const stager *self, staged_data *out) {
-    const store *owner = self->store;
-    const seq_file *old = &self->old->data;
-    if (!out->has_store)
-        return;
-    if (!out->is_append) {
-        out->hint_list = hint_list_open(&old->header.format);
-    } else if ((out->old_hints = open_old_hints(owner)) || old->size <= LISTED_AGAIN) {
-        out->hint_list = hint_list_open_append(out->old_hints, table_part(owner->table, 0),
-                                               table_part_count(owner->table), self->old->number);
-    }
+static hint_list *start_hints(const store *self, const part *old, staged_data *out) {
+    if (!out->is_append)
+        return hint_list_open(&old->data.header.format);
+    if (!(out->old_hints = open_old_hints(self)) && old->data.size > LISTED_AGAIN)
+        return NULL;
+    return hint_list_open_append(out->old_hints, table_part(self->table, 0), table_part_count(self->table),
+                                 old->number);
 }
 
-static seqfs_status create_index_file(stager *self, archive_file which, io_file **out, seqfs_error *error) {
-    const part *old = self->old;
-    return layout_create(&self->store->layout, which, old->index ? old->index : old->data.io, out, error);
-}
-
-static seqfs_status start_new_index(stager *self, seqfs_error *error) {
-    TRY(seq_header_make_index(&self->old->data.header.format, &self->made.index.header, error));
+static seqfs_status start_merge(const store *self, const part *old, part_writer *made, seqfs_error *error) {
+    TRY(seq_header_renew(&old->data.header, &made->data.header, error));
+    if (!old->is_map)
+        return SEQFS_OK;
+    TRY(seq_header_make_index(&old->data.header.format, &made->index.header, error));
+    io_file *like = old->index ? old->index : old->data.io;
     AUTO(io_file) *empty = NULL;
-    TRY(create_index_file(self, FILE_EMPTY_INDEX, &empty, error));
-    TRY(io_write_at(empty, 0, buffer_bytes(&self->made.index.header.encoded), error));
+    TRY(layout_create(&self->layout, FILE_EMPTY_INDEX, like, &empty, error));
+    TRY(io_write_at(empty, 0, buffer_bytes(&made->index.header.encoded), error));
     TRY(io_sync(empty, error));
-    return create_index_file(self, FILE_NEW_INDEX, &self->made.index.io, error);
+    return layout_create(&self->layout, FILE_NEW_INDEX, like, &made->index.io, error);
 }
 
 /* NOT_FOUND when there is no end that anything can follow, because in BLOCK each block brings a marker and two in a row
@@ -79,72 +62,49 @@ static seqfs_status find_tail(const seq_file *file, seq_tail *out, seqfs_error *
 }
 
 /* The index is small, so a copy gets the new entries: it can then be renamed in, and never has to be cut back. */
-static seqfs_status continue_index(stager *self, seq_tail *tail, seqfs_error *error) {
-    AUTO_SEQ_FILE old = {0};
-    TRY(seq_file_open(self->old->index, &old, error));
-    TRY(find_tail(&old, tail, error));
-    SWAP(self->made.index.header, old.header);
-    TRY(create_index_file(self, FILE_NEW_INDEX, &self->made.index.io, error));
-    source all = io_source(old.io, 0, old.size);
-    return source_drain(&all, io_sink(&(io_appender){self->made.index.io, 0}), error);
-}
-
-/* The tails are NULL for a merge. */
-static seqfs_status write_records(stager *self, const seq_tail *tail, const seq_tail *index_tail, staged_data *out,
-                                  seqfs_error *error) {
-    part_writer *made = &self->made;
-    TRY(layout_create(&self->store->layout, FILE_NEW_DATA, self->old->data.io, &out->file, error));
-    start_hints(self, out);
-    *made = (part_writer){self->store->view.context, self->store->options.level, out->hint_list, .data = made->data,
-                          .index = made->index};
-    made->data.io = io_file_ref(out->file);
-    TRY(part_writer_open(made, tail, index_tail, error));
-    AUTO_STEP_WRITER steps = {0};
-    TRY(step_writer_start(&steps, self->store, self->plan, error));
-    steps.to = made->data.writer;
-    TRY(step_writer_write_part(&steps, self->old, out->is_append, error));
-    TRY(seq_writer_finish(made->data.writer, error));
-    if (seq_writer_wrote_sync_in_record(made->data.writer))
-        return NOT_FOUND;
-    out->size = seq_writer_size(made->data.writer) - (out->is_append ? self->old->data.size : 0);
-    if (out->is_append)
-        hint_list_end_append(out->hint_list, io_source(out->file, 0, out->size));
-    else
-        hint_list_end_part(out->hint_list, &made->data.header, seq_writer_size(made->data.writer));
-    SWAP(out->header, made->data.header);
-    out->hints = hint_list_finish(out->hint_list);
-    TRY(io_sync(out->file, error));
-    return self->made.index.io ? io_sync(self->made.index.io, error) : SEQFS_OK;
+static seqfs_status start_append(const store *self, const part *old, part_writer *made, part_tails *tails,
+                                 seqfs_error *error) {
+    TRY(seq_header_copy(&old->data.header, &made->data.header, error));
+    TRY(find_tail(&old->data, &tails->data, error));
+    if (!old->is_map)
+        return SEQFS_OK;
+    TRY(table_index_tail(self->table, old->number, &tails->data.since_indexed, error));
+    AUTO_SEQ_FILE index = {0};
+    TRY(seq_file_open(old->index, &index, error));
+    TRY(find_tail(&index, &tails->index, error));
+    SWAP(made->index.header, index.header);
+    TRY(layout_create(&self->layout, FILE_NEW_INDEX, old->index, &made->index.io, error));
+    source all = io_source(index.io, 0, index.size);
+    return source_drain(&all, io_sink(&(io_appender){made->index.io, 0}), error);
 }
 
 /* NOT_FOUND when there is no way to append, so that only a merge will do. */
-static seqfs_status stage_append(store *self, const plan *todo, const part *grown, staged_data *out,
-                                 seqfs_error *error) {
-    AUTO_STAGER state = {self, grown, .plan = todo};
-    const seq_file *old = &state.old->data;
-    /* An append is written twice, so an empty archive is cheaper to replace. */
-    if (todo->parts.items[grown->number] != PART_GROWS || self->data_info.links > 1 || old->size == seq_file_start(old))
+static seqfs_status stage_records(store *self, const plan *todo, const part *old, bool appends, staged_data *out,
+                                  seqfs_error *error) {
+    *out = (staged_data){.has_store = needs_store(self, todo, !appends), .is_append = appends};
+    __attribute__((cleanup(part_writer_clear))) part_writer made = {self->view.context, .level = self->options.level};
+    part_tails tails = {0};
+    TRY(appends ? start_append(self, old, &made, &tails, error) : start_merge(self, old, &made, error));
+    TRY(layout_create(&self->layout, FILE_NEW_DATA, old->data.io, &out->file, error));
+    made.data.io = io_file_ref(out->file);
+    made.hints = out->hint_list = out->has_store ? start_hints(self, old, out) : NULL;
+    TRY(part_writer_open(&made, appends ? &tails : NULL, error));
+    AUTO_STEP_WRITER steps = {0};
+    TRY(step_writer_start(&steps, self, todo, error));
+    steps.to = made.data.writer;
+    TRY(step_writer_write_part(&steps, old, appends, error));
+    TRY(seq_writer_finish(made.data.writer, error));
+    if (seq_writer_wrote_sync_in_record(made.data.writer))
         return NOT_FOUND;
-    seq_tail tail;
-    seq_tail index_tail = {0};
-    TRY(find_tail(old, &tail, error));
-    if (state.old->is_map) {
-        TRY(table_index_tail(self->table, grown->number, &tail.since_indexed, error));
-        TRY(continue_index(&state, &index_tail, error));
-    }
-    out->is_append = true;
-    out->has_store = needs_store(self, todo, false);
-    TRY(seq_header_copy(&old->header, &state.made.data.header, error));
-    return write_records(&state, &tail, &index_tail, out, error);
-}
-
-static seqfs_status stage_merge(store *self, const plan *todo, const part *old, staged_data *out, seqfs_error *error) {
-    AUTO_STAGER state = {self, old, .plan = todo};
-    out->has_store = needs_store(self, todo, true);
-    TRY(seq_header_renew(&state.old->data.header, &state.made.data.header, error));
-    if (state.old->is_map)
-        TRY(start_new_index(&state, error));
-    return write_records(&state, NULL, NULL, out, error);
+    out->size = seq_writer_size(made.data.writer) - (appends ? old->data.size : 0);
+    if (appends)
+        hint_list_end_append(out->hint_list, io_source(out->file, 0, out->size));
+    else
+        hint_list_end_part(out->hint_list, &made.data.header, out->size);
+    SWAP(out->header, made.data.header);
+    out->hints = hint_list_finish(out->hint_list);
+    TRY(io_sync(out->file, error));
+    return made.index.io ? io_sync(made.index.io, error) : SEQFS_OK;
 }
 
 seqfs_status stage_data(store *self, const plan *todo, const part *old, staged_data *out, seqfs_error *error) {
@@ -157,10 +117,24 @@ seqfs_status stage_data(store *self, const plan *todo, const part *old, staged_d
         }
         return SEQFS_OK;
     }
-    RETURN_IF_FOUND(stage_append(self, todo, old, out, error));
+    /* An append is written twice, so an empty archive is cheaper to replace. */
+    if (todo->parts.items[old->number] == PART_GROWS && self->data_info.links <= 1 && !part_is_empty(old))
+        RETURN_IF_FOUND(stage_records(self, todo, old, true, out, error));
     staged_data_free(out);
-    out->is_append = false;
-    return stage_merge(self, todo, old, out, error);
+    return stage_records(self, todo, old, false, out, error);
+}
+
+seqfs_status open_in_place(const layout *files, archive_file which, io_file *ours, io_info *info, io_file **out,
+                           seqfs_error *error) {
+    AUTO(io_file) *file = NULL;
+    io_info expected;
+    if (layout_open_side_file(files, which, IO_WRITE, &file, error) != SEQFS_OK || !file)
+        return SEQFS_OK;
+    TRY(io_stat(ours, &expected, error));
+    TRY(io_stat(file, info, error));
+    if (io_same_file(&expected, info) && info->links == 1)
+        *out = STEAL(file);
+    return SEQFS_OK;
 }
 
 seqfs_status stage_journal(store *self, plan *todo, const archive_state *state, journal *out, seqfs_error *error) {

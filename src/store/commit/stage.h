@@ -21,5 +21,10 @@ typedef struct staged_data {
 RESULT stage_data(store *self, const plan *todo, const part *old, staged_data *out, seqfs_error *error);
 void staged_data_free(staged_data *self);
 
+/* Opens a side file for adding to it, and describes it. Leaves `*out` as it is when that may not be written, has other
+ * names, or is no longer the file `ours`. */
+RESULT open_in_place(const layout *files, archive_file which, io_file *ours, io_info *info, io_file **out,
+                     seqfs_error *error);
+
 /* Stages FILE_NEW_JOURNAL, with the files that stay pending, and notes in the plan where their contents are. */
 RESULT stage_journal(store *self, plan *todo, const archive_state *state, journal *out, seqfs_error *error);
