@@ -209,16 +209,11 @@ seqfs_status builder_finish(builder *self, const runfile *entries, const char *k
     TRY(write_attributes(self, entries, key_schema, error));
     if (spec_is_directory(spec))
         TRY(end_directory(self, error));
-    work_path attrs = side_path(self, ".attrs");
     if (self->reserved.staging)
-        return reservation_commit(&self->reserved, self->temporary.text, self->attributes.file ? attrs.text : NULL,
-                                  error);
-    work_path sums = side_path(self, ".crc");
-    placement placing = {&self->final, spec, self->temporary.text, self->attributes.file ? attrs.text : NULL,
-                         .sums = spec->crc ? sums.text : NULL};
-    seqfs_status status = placement_run(&placing, error);
-    self->finished = placing.is_placed;
-    TRY(status);
+        return reservation_commit(&self->reserved, self->temporary.text,
+                                  self->attributes.file ? side_path(self, STORE_NAME).text : NULL, error);
+    TRY(placement_run(&self->final, spec, self->temporary.text, self->attributes.file, error));
+    self->finished = true;
     placement_release_temporary(parent, self->temporary.text, STEAL(self->temporary_lock));
     TRY(io_dir_sync(parent, error));
     if (self->attributes.has_hints)

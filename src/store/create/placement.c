@@ -46,12 +46,6 @@ seqfs_status placement_check(const layout *final, const archive_spec *spec, seqf
     return check_no_journal(final, error);
 }
 
-static void release_claim(placement *self) {
-    if (self->claim)
-        IGNORE(layout_remove(self->final, FILE_CLAIM, FILE_CLAIM, &(seqfs_error){0}));
-    io_file_unref(STEAL(self->claim));
-}
-
 /* NOT_FOUND while another builder has the file. One that was killed leaves it, but not its lock. `*is_locked` is false
  * on a filesystem without locks, which is no reason to make no archive. */
 static seqfs_status try_claim(io_dir *dir, const char *name, io_file **out, bool *is_locked, seqfs_error *error) {
@@ -123,57 +117,50 @@ void placement_tidy(io_dir *dir, const char *name) {
 }
 
 /* A SequenceFile and its side files get their names one by one, so builders for one name take turns. */
-static seqfs_status claim_name(placement *self, seqfs_error *error) {
+static seqfs_status claim_name(const layout *final, io_file **out, seqfs_error *error) {
     seqfs_status status;
-    while ((status = try_claim(self->final->dir, self->final->names[FILE_CLAIM], &self->claim, &(bool){false},
-                               error)) == NOT_FOUND) {
-        TRY(context_check(self->spec->context, error));
+    while ((status = try_claim(final->dir, final->names[FILE_CLAIM], out, &(bool){false}, error)) == NOT_FOUND) {
+        TRY(context_check(final->context, error));
         nanosleep(&(struct timespec){0, CLAIM_PAUSE_NS}, NULL);
     }
     return error_is(status, error, ENAMETOOLONG) ? SEQFS_OK : status; /* such a name has no side files */
 }
 
 /* A directory can replace only an empty one. */
-static seqfs_status take_name(placement *self, seqfs_error *error) {
-    const layout *final = self->final;
-    bool replace = spec_is_directory(self->spec);
-    seqfs_status status = io_rename(final->dir, self->temporary, final->names[FILE_DATA], replace, error);
-    self->is_placed = status == SEQFS_OK;
+static seqfs_status take_name(const layout *final, const char *temporary, bool is_directory, seqfs_error *error) {
+    seqfs_status status = io_rename(final->dir, temporary, final->names[FILE_DATA], is_directory, error);
     if (error_is(status, error, EEXIST) || error_is(status, error, ENOTEMPTY) || error_is(status, error, ENOTDIR))
         return fail_as(error, EEXIST, "%s: already exists", final->path);
     return status;
 }
 
-static seqfs_status place_side_files(placement *self, seqfs_error *error) {
-    const layout *final = self->final;
+/* The side files go first, so that the data never appears without its own, or with another's. */
+static seqfs_status place_file(const layout *final, const char *temporary, bool has_attrs, bool has_sums,
+                               seqfs_error *error) {
     TRY(layout_remove(final, FILE_DATA_CRC, FILE_DATA_CRC, error));
     TRY(layout_remove(final, FILE_ATTRS, FILE_ATTRS, error));
-    if (self->attrs)
-        TRY(io_rename(final->dir, self->attrs, final->names[FILE_ATTRS], false, error));
-    if (self->sums)
-        TRY(io_rename(final->dir, self->sums, final->names[FILE_DATA_CRC], false, error));
-    return SEQFS_OK;
+    if (has_attrs)
+        TRY(io_rename(final->dir, work_path_of("%s.attrs", temporary).text, final->names[FILE_ATTRS], false, error));
+    if (has_sums)
+        TRY(io_rename(final->dir, work_path_of("%s.crc", temporary).text, final->names[FILE_DATA_CRC], false, error));
+    TRY(io_dir_sync(final->dir, error));
+    return take_name(final, temporary, false, error);
 }
 
-/* The side files go first, so that the data never appears without its own, or with another's. */
-static seqfs_status place_file(placement *self, seqfs_error *error) {
-    TRY(claim_name(self, error));
-    TRY(check_free(self->final, self->spec, error));
-    self->side_files_in_place = true;
-    TRY(place_side_files(self, error));
-    TRY(io_dir_sync(self->final->dir, error));
-    return take_name(self, error);
-}
-
-static seqfs_status remove_side_files(placement *self, seqfs_error *error) {
-    TRY(layout_remove(self->final, FILE_ATTRS, FILE_ATTRS, error));
-    return self->sums ? layout_remove(self->final, FILE_DATA_CRC, FILE_DATA_CRC, error) : SEQFS_OK;
-}
-
-seqfs_status placement_run(placement *self, seqfs_error *error) {
-    seqfs_status status = spec_is_directory(self->spec) ? take_name(self, error) : place_file(self, error);
-    if (!self->is_placed && self->side_files_in_place)
-        IGNORE(remove_side_files(self, &(seqfs_error){0}));
-    release_claim(self);
+seqfs_status placement_run(const layout *final, const archive_spec *spec, const char *temporary, bool has_attrs,
+                           seqfs_error *error) {
+    if (spec_is_directory(spec))
+        return take_name(final, temporary, true, error);
+    AUTO(io_file) *claim = NULL;
+    seqfs_error ignored;
+    TRY(claim_name(final, &claim, error));
+    seqfs_status status = check_free(final, spec, error);
+    if (status == SEQFS_OK && (status = place_file(final, temporary, has_attrs, spec->crc, error)) != SEQFS_OK) {
+        IGNORE(layout_remove(final, FILE_ATTRS, FILE_ATTRS, &ignored));
+        if (spec->crc)
+            IGNORE(layout_remove(final, FILE_DATA_CRC, FILE_DATA_CRC, &ignored));
+    }
+    if (claim)
+        IGNORE(layout_remove(final, FILE_CLAIM, FILE_CLAIM, &ignored));
     return status;
 }

@@ -23,19 +23,7 @@ io_file *placement_hold_temporary(io_dir *dir, const char *temporary);
 /* Accepts NULL for the lock. */
 void placement_release_temporary(io_dir *dir, const char *temporary, io_file *lock);
 
-typedef struct placement {
-    const layout *final;
-    const archive_spec *spec;
-    /* Names in the directory of `final`: */
-    const char *temporary;
-    const char *attrs; /* a SequenceFile's side files; either may be NULL */
-    const char *sums;
-
-    bool is_placed; /* which it may be after a failure too */
-    /* Its own: */
-    io_file *claim;
-    bool side_files_in_place; /* under their final names, and ours to remove */
-} placement;
-
-/* EEXIST when another has taken the name meanwhile, whose files are then left alone. */
-RESULT placement_run(placement *self, seqfs_error *error);
+/* Renames `temporary`, and for a SequenceFile its side files. After a failure the archive does not have the name:
+ * EEXIST when another has taken it meanwhile, whose files are then left alone. */
+RESULT placement_run(const layout *final, const archive_spec *spec, const char *temporary, bool has_attrs,
+                     seqfs_error *error);

@@ -46,21 +46,15 @@ static seqfs_status take_lease(const layout *final, bool inside, lease **out, se
     return transaction_take_lease(dir, inside ? NULL : name_of(final), final->context, out, error);
 }
 
-/* On S3 a writer of the other kind of archive works in the other place. */
-static seqfs_status take_leases(reservation *self, seqfs_error *error) {
-    const layout *final = self->final;
-    bool inside = works_inside(final, self->is_directory);
-    AUTO(lease) *other = NULL;
-    TRY(inside ? take_lease(final, true, &self->lease, error)
-               : transaction_take_lease(final->dir, name_of(final), final->context, &self->lease, error));
-    return works_inside(final, true) && has_work(final, !inside) ? take_lease(final, !inside, &other, error) : SEQFS_OK;
-}
-
 typedef struct marked {
     name_list names;
     time_t last_change;
     bool is_complete;
 } marked;
+
+static void marked_free(marked *self) {
+    name_list_free(&self->names);
+}
 
 static seqfs_status note_marked(void *context, const char *name, const io_info *info, seqfs_error *error) {
     marked *self = context;
@@ -71,36 +65,39 @@ static seqfs_status note_marked(void *context, const char *name, const io_info *
     return is_content ? name_list_add(&self->names, bytes_of_string(name), error) : SEQFS_OK;
 }
 
-static seqfs_status clear_marked(const reservation *self, marked *found, seqfs_error *error) {
-    io_dir *dir = lease_dir(self->lease);
+/* Earlier versions wrote a directory in place, behind a mark and without a lease. */
+static seqfs_status settle_mark(lease *held, seqfs_error *error) {
+    io_dir *dir = lease_dir(held);
+    io_info mark;
+    TRY(io_stat_if_present(dir, UNFINISHED_MARK, &mark, error));
+    if (!mark.mode)
+        return SEQFS_OK;
+    __attribute__((cleanup(marked_free))) marked found = {0};
     AUTO(transaction) *clearing = NULL;
-    TRY(io_list(dir, note_marked, found, error));
-    if (!found->is_complete && !lease_would_have_run_out(self->lease, found->last_change))
+    TRY(io_list(dir, note_marked, &found, error));
+    if (!found.is_complete && !lease_would_have_run_out(held, found.last_change))
         return fail(error, SEQFS_ERR_BUSY,
                     "%s: an earlier version of seqfs may still be writing it\ntry again in a minute", dir->path);
-    TRY(transaction_begin(self->lease, &clearing, error));
-    for (size_t i = 0; i < found->names.count && !found->is_complete; i++)
-        TRY(transaction_remove(clearing, found->names.items[i], error));
+    TRY(transaction_begin(held, &clearing, error));
+    for (size_t i = 0; i < found.names.count && !found.is_complete; i++)
+        TRY(transaction_remove(clearing, found.names.items[i], error));
     TRY(transaction_remove(clearing, UNFINISHED_MARK, error));
     TRY(transaction_commit(clearing, error));
     IGNORE(io_abort_uploads(dir, ".", error));
     return transaction_finish(clearing, error);
 }
 
-/* Earlier versions wrote a directory in place, behind a mark and without a lease. */
-static seqfs_status settle_mark(const reservation *self, seqfs_error *error) {
-    io_info mark;
-    TRY(io_stat_if_present(lease_dir(self->lease), UNFINISHED_MARK, &mark, error));
-    marked found = {0};
-    seqfs_status status = mark.mode ? clear_marked(self, &found, error) : SEQFS_OK;
-    name_list_free(&found.names);
-    return status;
-}
-
 static seqfs_status try_to_take(reservation *self, const layout *final, bool is_directory, seqfs_error *error) {
     *self = (reservation){final, .is_directory = is_directory};
-    TRY(take_leases(self, error));
-    return works_inside(final, is_directory) ? settle_mark(self, error) : SEQFS_OK;
+    bool inside = works_inside(final, is_directory);
+    TRY(inside ? take_lease(final, true, &self->lease, error)
+               : transaction_take_lease(final->dir, name_of(final), final->context, &self->lease, error));
+    /* On S3 a writer of the other kind of archive works in the other place. */
+    if (works_inside(final, true) && has_work(final, !inside)) {
+        AUTO(lease) *other = NULL;
+        TRY(take_lease(final, !inside, &other, error));
+    }
+    return inside ? settle_mark(self->lease, error) : SEQFS_OK;
 }
 
 seqfs_status reservation_take(reservation *self, const layout *final, bool is_directory, seqfs_error *error) {
