@@ -17,12 +17,11 @@ struct store {
     attributes defaults;     /* for a record that has none; `inode` seeds the numbers that such records get */
     bool writable;
     bool frozen; /* read-only, and past the replay of its journal: the nodes of saved records are slim */
-    io_dir *locked_dir;
     ARRAY(store *) part_stores; /* see part_changes.h; they hold what pending nodes refer to */
 
     pthread_mutex_t change_lock;
-    io_file *locked_file;
-    lease *lease; /* instead, where commits go by parts */
+    io_file *locked_file; /* the data of a local SequenceFile */
+    lease *lease;         /* instead, for any other archive */
     part_rules part_rules;
     journal journal;
     bool in_transaction;
@@ -59,6 +58,10 @@ struct store {
     atomic_bool warned_of_attrs;
     bool detached; /* there is only a journal */
 };
+
+/* A step of opening: makes the store writable, if the archive and the options allow that. It may open the layout of
+ * `held` anew. */
+RESULT store_take_lock(store *self, const holding *held, seqfs_error *error);
 
 /* The one that takes the changes, and holds the bytes of pending files. */
 static inline journal *store_current_journal(store *self) {

@@ -11,7 +11,6 @@
 #include "store/journal/part_state.h"
 #include "store/nodes/apply.h"
 #include "store/nodes/hold.h"
-#include "store/setup.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -223,7 +222,7 @@ static seqfs_status load(store *self, snapshot *files, seqfs_error *error) {
 static seqfs_status open_snapshot(store *self, holding *held, snapshot *out, seqfs_error *error) {
     layout *files = &self->layout;
     if (self->writable)
-        return self->lease ? recover_by_parts(files, out, &self->state, error) : recover(files, out, error);
+        return commits_by_parts(files) ? recover_by_parts(files, out, &self->state, error) : recover(files, out, error);
     TRY(one_state_read(held, &self->options, files, out, error));
     return files->container == CONTAINER_JOB ? part_state_find(files, false, out, &self->state, error) : SEQFS_OK;
 }

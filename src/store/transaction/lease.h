@@ -1,4 +1,4 @@
-/* One writer at a time for an archive that is changed by transactions. Where the storage has locks, a lease is one.
+/* One writer at a time for any archive but a local SequenceFile. Where the storage has locks, a lease is one.
  * Elsewhere it is an empty file in the archive's work directory, which a thread renews, and which another writer may
  * remove once it has run out or its holder is known to be dead. A lease keeps writers from wasting each other's work;
  * that one who has lost it destroys nothing is up to store/transaction/transaction.h. */
@@ -19,7 +19,7 @@ static inline bool name_is_of_lease(const char *name) {
 uint64_t identify_machine(const char *space);
 
 /* For the archive that `dir` is or, with `file`, for the remote SequenceFile of that name in it. SEQFS_ERR_BUSY names
- * the holder. Writers call transaction_take_lease instead. */
+ * the holder. Those who commit by transactions call transaction_take_lease instead. */
 RESULT lease_take(io_dir *dir, const char *file, const seqfs_context *context, lease **out, seqfs_error *error);
 
 /* After an attempt at the archive at `path` that gave SEQFS_ERR_BUSY, from a lease or a lock: pauses if the context's
