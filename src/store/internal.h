@@ -16,7 +16,7 @@ struct store {
     archive_options options; /* its view is that of `view` */
     attributes defaults;     /* for a record that has none; `inode` seeds the numbers that such records get */
     bool writable;
-    bool frozen; /* read-only, and past the replay of its journal: the nodes of saved records are slim */
+    bool frozen;                /* read-only, and past the replay of its journal: the nodes of saved records are slim */
     ARRAY(store *) part_stores; /* see part_changes.h; they hold what pending nodes refer to */
 
     pthread_mutex_t change_lock;

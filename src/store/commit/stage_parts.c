@@ -189,8 +189,7 @@ static seqfs_status take_steps(part_stager *self, const part *old, bool is_alone
     return end_part(self, old, error);
 }
 
-static seqfs_status stage_old_parts(part_stager *self, const uint32_t *homes, uint32_t count,
-                                    seqfs_error *error) {
+static seqfs_status stage_old_parts(part_stager *self, const uint32_t *homes, uint32_t count, seqfs_error *error) {
     for (uint32_t i = 0; i < count; i++) {
         const part *old = table_part(self->store->table, i);
         if (self->steps.plan->parts.items[i] != PART_STAYS)

@@ -66,7 +66,7 @@ static seqfs_status start_in(store *self, io_file *file, journal_start start, co
 }
 
 seqfs_status store_start_journal(store *self, uint64_t id, const archive_state *state, const numbering *gaps,
-                                  journal *out, seqfs_error *error) {
+                                 journal *out, seqfs_error *error) {
     AUTO(io_file) *file = NULL;
     TRY(layout_create(&self->layout, FILE_NEW_JOURNAL, store_first_part(self)->data.io, &file, error));
     return start_in(self, file, (journal_start){id, *state, .has_bases = commits_by_parts(&self->layout)}, gaps, out,

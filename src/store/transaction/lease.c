@@ -106,10 +106,17 @@ static bool has_died(const lease *self, const holder *other) {
     return fd >= 0;
 }
 
-static seqfs_status make_file(lease *self, const holder *who, seqfs_error *error) {
+seqfs_status lease_make_file(const lease *self, const char *path, bytes contents, seqfs_error *error) {
     AUTO(io_file) *file = NULL;
-    TRY(io_open(self->dir, path_of(self, who).text, IO_CREATE, &file, error));
+    TRY(io_open(self->dir, path, IO_CREATE, &file, error));
+    TRY(io_write_at(file, 0, contents, error));
     return io_sync(file, error);
+}
+
+/* Without locks, the lease's own file is in it. */
+seqfs_status lease_make_work_dir(const lease *self, seqfs_error *error) {
+    seqfs_status status = self->locked ? io_make_dir(self->dir, self->work.text, 0, error) : SEQFS_OK;
+    return error_is(status, error, EEXIST) ? SEQFS_OK : status;
 }
 
 static seqfs_status refuse(const lease *self, seqfs_error *error) {
@@ -145,7 +152,8 @@ static void renew(lease *self) {
     seqfs_error ignored;
     holder other = self->own;
     other.renewals++;
-    if (make_file(self, &other, &ignored) == SEQFS_OK && confirm(self, &ignored) == SEQFS_OK)
+    if (lease_make_file(self, path_of(self, &other).text, (bytes){0}, &ignored) == SEQFS_OK &&
+        confirm(self, &ignored) == SEQFS_OK)
         SWAP(self->own, other);
     IGNORE(io_remove(self->dir, path_of(self, &other).text, &ignored));
 }
@@ -234,7 +242,7 @@ static seqfs_status take_by_file(lease *self, seqfs_error *error) {
     own->machine = self->sign_of_life < 0 ? 0 : identify_machine("net");
     own->term = MAX(timeout, SHORTEST_TERM);
     own->process = (uint64_t)getpid();
-    seqfs_status status = make_file(self, own, error);
+    seqfs_status status = lease_make_file(self, path_of(self, own).text, (bytes){0}, error);
     self->has_file = !error_is(status, error, EACCES);
     TRY(status);
     bool waits = false;

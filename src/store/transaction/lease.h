@@ -46,3 +46,8 @@ bool lease_is_for_file(const lease *self);
 const seqfs_context *lease_context(const lease *self);
 /* Whether the work directory held more than leases when this one was taken, or might have. */
 bool lease_found_work(const lease *self);
+
+/* Makes and syncs a file below lease_dir. */
+RESULT lease_make_file(const lease *self, const char *path, bytes contents, seqfs_error *error);
+/* Makes the work directory, unless it is there. */
+RESULT lease_make_work_dir(const lease *self, seqfs_error *error);

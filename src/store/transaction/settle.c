@@ -3,7 +3,6 @@
  * removed only in the version that was there while the intent was. Everywhere, what comes can be moved only once. */
 #include "store/transaction/settle.h"
 
-#include "archive/address/listing.h"
 #include "base/for_each.h"
 #include "store/transaction/staging.h"
 
@@ -39,15 +38,10 @@ static seqfs_status sync_parent(io_dir *dir, const char *path, seqfs_error *erro
 }
 
 static seqfs_status add_name(void *names, const char *name, const io_info *info, seqfs_error *error) {
-    listed_name found = {strdup(name), info->mode & S_IFMT, .size = 0};
-    seqfs_status status = found.name ? array_push((dir_listing *)names, found, error) : fail_memory(error);
-    if (status != SEQFS_OK)
-        free(found.name);
-    return status;
+    return dir_listing_add(names, name, info->mode & S_IFMT, 0, error);
 }
 
-/* What is absent is empty. */
-static seqfs_status list(io_dir *dir, const char *path, dir_listing *out, seqfs_error *error) {
+seqfs_status settle_list(io_dir *dir, const char *path, dir_listing *out, seqfs_error *error) {
     AUTO(io_dir) *listed = NULL;
     seqfs_status status = io_open_dir(dir, path, &listed, error);
     if (status == SEQFS_OK)
@@ -81,7 +75,7 @@ static seqfs_status remove_nth(void *context, size_t index, seqfs_error *error) 
 
 static seqfs_status remove_tree(io_dir *dir, const char *path, unsigned depth, seqfs_error *error) {
     AUTO_DIR_LISTING names = {0};
-    TRY(list(dir, path, &names, error));
+    TRY(settle_list(dir, path, &names, error));
     TRY(for_each(names.count, io_width(!depth && dir->storage->has_latency), remove_nth,
                  &(removal){dir, path, names.items, depth}, error));
     return dir->storage->can_rename ? io_remove(dir, path, error) : SEQFS_OK;
@@ -97,20 +91,11 @@ seqfs_status settle_remove(io_dir *dir, const char *name, seqfs_error *error) {
     return error_is(status, error, ENOTEMPTY) ? remove_tree(dir, name, 0, error) : status;
 }
 
-static seqfs_status make_file(io_dir *dir, const char *name, bytes contents, seqfs_error *error) {
-    AUTO(io_file) *file = NULL;
-    TRY(io_open(dir, name, IO_CREATE, &file, error));
-    TRY(io_write_at(file, 0, contents, error));
-    return io_sync(file, error);
-}
-
 seqfs_status settle_open(const settling *self, seqfs_error *error) {
     io_dir *dir = lease_dir(self->held);
     if (dir->storage->can_match_versions)
-        return make_file(dir, settling_path(self, "/" INTENT_NAME).text, bytes_of(NULL, 0), error);
-    seqfs_status status = dir->storage->can_lock ? io_make_dir(dir, lease_work_name(self->held), 0, error) : SEQFS_OK;
-    if (!error_is(status, error, EEXIST))
-        TRY(status);
+        return lease_make_file(self->held, settling_path(self, "/" INTENT_NAME).text, bytes_of(NULL, 0), error);
+    TRY(lease_make_work_dir(self->held, error));
     return io_make_dir(dir, settling_path(self, "").text, 0, error);
 }
 
@@ -122,7 +107,7 @@ seqfs_status settle_commit(const settling *self, seqfs_error *error) {
     TRY(intent_encode(&self->steps, &encoded, error));
     if (dir->storage->can_match_versions)
         return io_fill(dir, name.text, buffer_bytes(&encoded), error);
-    TRY(make_file(dir, draft.text, buffer_bytes(&encoded), error));
+    TRY(lease_make_file(self->held, draft.text, buffer_bytes(&encoded), error));
     TRY(sync_parent(dir, draft.text, error));
     TRY(sync_parent(dir, settling_path(self, "").text, error));
     TRY(io_dir_sync(dir, error));
@@ -154,7 +139,7 @@ seqfs_status settle_verdict(settling *self, seqfs_error *error) {
 
 /* Hadoop reads a MapFile without its index, so on S3 the data comes first and goes last. */
 static seqfs_status list_data_first(io_dir *dir, const char *path, dir_listing *out, seqfs_error *error) {
-    TRY(list(dir, path, out, error));
+    TRY(settle_list(dir, path, out, error));
     FOR_ITEMS (each, out)
         if (!strcmp(each->name, "data"))
             SWAP(*each, out->items[0]);
@@ -345,7 +330,7 @@ seqfs_status settle_all(lease *held, seqfs_error *error) {
         if (status != SEQFS_OK)
             return error_is(status, error, ENOENT) ? SEQFS_OK : status;
     }
-    TRY(list(dir, work, &names, error));
+    TRY(settle_list(dir, work, &names, error));
     TRY(lease_confirm(held, error));
     FOR_ITEMS (each, &names) {
         if (!name_is_intent_id(each->name))

@@ -2,6 +2,7 @@
  * may stop and wake at any point. */
 #pragma once
 
+#include "archive/address/listing.h"
 #include "archive/state/intent.h"
 #include "store/transaction/lease.h"
 
@@ -29,6 +30,9 @@ RESULT settle_steps(const settling *self, size_t first, size_t end, seqfs_error 
 
 /* Removes all of a transaction whose steps are taken, or that will never be committed. */
 RESULT settle_clear(const settling *self, bool was_committed, seqfs_error *error);
+
+/* The names come in no order. What is absent is empty. */
+RESULT settle_list(io_dir *dir, const char *path, dir_listing *out, seqfs_error *error);
 
 /* Removes a file, or a local directory with all in it. Follows no symlink. */
 RESULT settle_remove(io_dir *dir, const char *name, seqfs_error *error);

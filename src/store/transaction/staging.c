@@ -2,6 +2,7 @@
 #include "store/transaction/staging.h"
 
 #include "base/random.h"
+#include "store/transaction/settle.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -50,32 +51,19 @@ work_path staging_path(const staging *self) {
 
 seqfs_status staging_begin(lease *held, pid_t process, uint64_t note, unsigned withheld, staging *out,
                            seqfs_error *error) {
-    io_dir *dir = lease_dir(held);
     uint64_t id;
     TRY(random_fill(&id, sizeof id, error));
     *out =
         (staging){.began = now_ms(), is_gone((uint64_t)process) ? 0 : identify_machine("pid"), (uint64_t)process, note};
     snprintf(out->id, sizeof out->id, "%016" PRIx64, id);
-    seqfs_status status = dir->storage->can_lock ? io_make_dir(dir, IO_WORK_ENDING, 0, error) : SEQFS_OK;
-    if (!error_is(status, error, EEXIST))
-        TRY(status);
-    TRY(io_make_dir(dir, staging_path(out).text, withheld, error));
-    AUTO(io_file) *mark = NULL;
-    TRY(io_open(dir, mark_of(out).text, IO_CREATE, &mark, error));
-    return io_sync(mark, error);
-}
-
-static seqfs_status list_work(lease *held, dir_listing *out, seqfs_error *error) {
-    AUTO(io_dir) *work = NULL;
-    seqfs_status status = io_open_dir(lease_dir(held), IO_WORK_ENDING, &work, error);
-    if (status == SEQFS_OK)
-        status = dir_listing_read(work, out, error);
-    return error_is(status, error, ENOENT) ? SEQFS_OK : status;
+    TRY(lease_make_work_dir(held, error));
+    TRY(io_make_dir(lease_dir(held), staging_path(out).text, withheld, error));
+    return lease_make_file(held, mark_of(out).text, (bytes){0}, error);
 }
 
 seqfs_status staging_find(lease *held, const char *path, staging *out, seqfs_error *error) {
     AUTO_DIR_LISTING names = {0};
-    TRY(list_work(held, &names, error));
+    TRY(settle_list(lease_dir(held), IO_WORK_ENDING, &names, error));
     FOR_ITEMS (each, &names)
         if (parse_mark(each->name, out) && !strcmp(staging_path(out).text, path))
             return SEQFS_OK;
@@ -91,7 +79,7 @@ seqfs_status staging_end(lease *held, const staging *self, seqfs_error *error) {
 seqfs_status staging_end_earlier(lease *held, const staging *self, seqfs_error *error) {
     AUTO_DIR_LISTING names = {0};
     staging other;
-    TRY(list_work(held, &names, error));
+    TRY(settle_list(lease_dir(held), IO_WORK_ENDING, &names, error));
     FOR_ITEMS (each, &names)
         if (parse_mark(each->name, &other) && other.began < self->began)
             TRY(staging_end(held, &other, error));
