@@ -1,7 +1,6 @@
 /* The items of a manifest, many at a time, for steps that wait for the storage and so are best taken together. */
 #pragma once
 
-#include "base/for_each.h"
 #include "tasks/pack/manifest.h"
 
 /* What an archive has under the key of a file or symlink. */
@@ -19,12 +18,14 @@ typedef struct batch_item {
     char *path;
     char *target;
 
+    bool is_chosen; /* for the next step. At first, all but the directories are */
+
     /* For the steps; zero at first: */
     standing standing;
     char *aside; /* NULL, or where the file is instead of at its path */
-    bool is_chosen;
     bool is_open;
-    bool has_left; /* its directory, if only for a while */
+    bool has_left;  /* its directory, if only for a while */
+    bool is_pruned; /* a directory that goes if it is empty */
 } batch_item;
 
 typedef ARRAY(batch_item) batch;
@@ -32,6 +33,10 @@ typedef ARRAY(batch_item) batch;
 typedef seqfs_status (*batch_visit)(void *context, batch *items, seqfs_error *error);
 
 RESULT batch_walk(manifest *files, batch_visit visit, void *context, seqfs_error *error);
+
+/* Takes a step for each chosen item, on up to `width` threads. */
+typedef seqfs_status (*batch_step)(void *context, batch_item *file, seqfs_error *error);
+RESULT batch_each(batch *items, unsigned width, batch_step step, void *context, seqfs_error *error);
 
 /* Where it is now, from the manifest's top. */
 static inline const char *batch_item_place(const batch_item *self) {

@@ -4,6 +4,7 @@
 #include "base/advice.h"
 #include "store/store.h"
 #include "tasks/pack/proof.h"
+#include "tree/paths.h"
 
 #include <libgen.h>
 
@@ -32,6 +33,7 @@ seqfs_status drain_start(drain *self, const pack_job *job, const io_address *tar
 void drain_free(drain *self) {
     receipts_free(&self->receipts);
     io_dir_unref(self->source);
+    manifest_free(&self->kept);
     buffer_free(&self->first_key);
 }
 
@@ -51,95 +53,76 @@ static seqfs_status use_archive(drain *self, const manifest *files, tree *archiv
     return error_is(status, error, EBADF) ? SEQFS_OK : status; /* which it may search, but not read */
 }
 
-typedef struct sieve {
-    drain *owner;
-    manifest *files;
-    manifest *kept;
-    batch *items;
-} sieve;
-
 /* A list may lead into the archive by any way. */
-static seqfs_status is_of_archive(const sieve *self, const batch_item *file, bool *out, seqfs_error *error) {
-    AUTO_BUFFER path = {0};
-    buffer_printf(&path, "%s/%s", *file->path == '/' ? "" : self->files->top->path, file->path);
-    TRY(buffer_check(&path, error));
-    AUTO_FREE char *parent = realpath(dirname((char *)path.data), NULL);
+static seqfs_status is_of_archive(const drain *self, const batch_item *file, bool *out, seqfs_error *error) {
+    AUTO_FREE char *path = string_printf("%s/%s", *file->path == '/' ? "" : self->removal.files->top->path, file->path);
+    if (!path)
+        return fail_memory(error);
+    AUTO_FREE char *parent = realpath(dirname(path), NULL);
     if (!parent)
-        return fail_errno(error, errno, "%s", (const char *)path.data);
-    buffer_clear(&path);
-    buffer_printf(&path, "%s/%s", strcmp(parent, "/") ? parent : "",
-                  strrchr(file->path, '/') ? strrchr(file->path, '/') + 1 : file->path);
-    TRY(buffer_check(&path, error));
-    *out = path_is_of_archive((const char *)path.data, self->owner->target->path);
-    return SEQFS_OK;
+        return fail_errno(error, errno, "%s", path);
+    AUTO_FREE char *real = string_printf("%s/%s", strcmp(parent, "/") ? parent : "",
+                                         file->path + path_directory(bytes_of_string(file->path)).size);
+    *out = real && path_is_of_archive(real, self->target->path);
+    return real ? SEQFS_OK : fail_memory(error);
 }
 
-static seqfs_status admit(const sieve *self, batch_item *file, seqfs_error *error) {
-    if (S_ISDIR(file->item.attributes.mode))
-        return SEQFS_OK;
+static seqfs_status admit(void *context, batch_item *file, seqfs_error *error) {
+    drain *self = context;
     bool is_own = false;
-    if (self->owner->is_listed)
-        TRY(is_of_archive(self, file, &is_own, error));
-    file->is_chosen = !is_own;
-    return is_own ? SEQFS_OK : removal_put_back(&self->owner->removal, file, error);
+    seqfs_status status = self->is_listed ? is_of_archive(self, file, &is_own, error) : SEQFS_OK;
+    if (status == SEQFS_OK && (file->is_chosen = !is_own))
+        status = removal_put_back(&self->removal, file, error);
+    return removal_go_on(&self->removal, file, status, error);
 }
 
-static seqfs_status admit_item(void *context, size_t index, seqfs_error *error) {
-    const sieve *self = context;
-    batch_item *file = &self->items->items[index];
-    return removal_go_on(&self->owner->removal, file, admit(self, file, error), error);
-}
-
-static seqfs_status look_under(const sieve *self, const char *prefix, batch_item *file, seqfs_error *error) {
-    tree *archive = self->owner->removal.archive;
+static seqfs_status look_under(const removal *in, const char *prefix, batch_item *file, seqfs_error *error) {
     file->standing = STANDS_MISSING;
-    TRY(manifest_key(&self->files->rules, prefix, file->path, &file->key, error));
-    return archive ? proof_compare(archive, buffer_bytes(&file->key), self->files, file, &(io_info){0}, error)
-                   : SEQFS_OK;
+    TRY(manifest_key(&in->files->rules, prefix, file->path, &file->key, error));
+    return in->archive ? proof_compare(in->archive, in->files, file, &(io_info){0}, error) : SEQFS_OK;
 }
 
 /* Leaves the key that the file is stored under, or else the one that it would get. */
-static seqfs_status look_up(const sieve *self, batch_item *file, seqfs_error *error) {
-    FOR_ITEMS (each, &self->owner->receipts.found) {
+static seqfs_status look_up(drain *self, batch_item *file, seqfs_error *error) {
+    FOR_ITEMS (each, &self->receipts.found) {
         const char *prefix = receipt_prefix_of(each, file);
         if (!prefix)
             continue;
-        self->owner->removal.has_failed |= file->is_open;
-        seqfs_status status = look_under(self, prefix, file, error);
+        self->removal.has_failed |= file->is_open;
+        seqfs_status status = look_under(&self->removal, prefix, file, error);
         TRY(status == SEQFS_ERR_INVALID && !each->is_own ? SEQFS_OK : status);
         if (file->standing == STANDS_STORED)
             return SEQFS_OK;
     }
-    return file->is_open ? SEQFS_OK : look_under(self, self->files->rules.job->prefix, file, error);
+    return file->is_open ? SEQFS_OK : look_under(&self->removal, self->removal.files->rules.job->prefix, file, error);
 }
 
-static seqfs_status look_up_item(void *context, size_t index, seqfs_error *error) {
-    const sieve *self = context;
-    batch_item *file = &self->items->items[index];
-    return file->is_chosen ? removal_go_on(&self->owner->removal, file, look_up(self, file, error), error) : SEQFS_OK;
+static seqfs_status look_up_item(void *context, batch_item *file, seqfs_error *error) {
+    drain *self = context;
+    return removal_go_on(&self->removal, file, look_up(self, file, error), error);
 }
 
-static seqfs_status keep(sieve *self, const batch_item *file, seqfs_error *error) {
+static seqfs_status keep(drain *self, const batch_item *file, seqfs_error *error) {
     manifest_item item = file->item;
     item.path = bytes_of_string(file->path);
     item.target = bytes_of_string(file->target);
-    if (!S_ISDIR(item.attributes.mode) && !self->owner->file_count++)
-        TRY(buffer_set(&self->owner->first_key, buffer_bytes(&file->key), error));
-    return manifest_keep(self->kept, buffer_bytes(&file->key), &item, error);
+    if (!S_ISDIR(item.attributes.mode) && !self->file_count++)
+        TRY(buffer_set(&self->first_key, buffer_bytes(&file->key), error));
+    return manifest_keep(&self->kept, buffer_bytes(&file->key), &item, error);
 }
 
-/* One that a killed run has made or was emptying is chosen. */
-static seqfs_status decide_directory(sieve *self, batch_item *directory, seqfs_error *error) {
-    if ((directory->is_chosen = manifest_find_aside(directory->path)))
+/* One that a killed run has made or was emptying is pruned. */
+static seqfs_status decide_directory(drain *self, batch_item *directory, seqfs_error *error) {
+    if ((directory->is_pruned = manifest_find_aside(directory->path)))
         return SEQFS_OK;
-    FOR_ITEMS (each, &self->owner->receipts.found)
-        directory->is_chosen |= self->owner->removal.archive && each->is_own && receipt_prefix_of(each, directory);
+    FOR_ITEMS (each, &self->receipts.found)
+        directory->is_pruned |= self->removal.archive && each->is_own && receipt_prefix_of(each, directory);
     return keep(self, directory, error);
 }
 
 /* Only what is to be removed now stays chosen. */
-static seqfs_status decide_file(sieve *self, batch_item *file, seqfs_error *error) {
-    const seqfs_context *context = self->files->rules.context;
+static seqfs_status decide_file(drain *self, batch_item *file, seqfs_error *error) {
+    const seqfs_context *context = self->removal.files->rules.context;
     file->is_chosen = file->standing == STANDS_STORED && !file->is_open;
     if (file->is_open)
         context_warn(context, SEQFS_OK, "%s: is left out, since it is still open for writing",
@@ -155,46 +138,39 @@ static seqfs_status decide_file(sieve *self, batch_item *file, seqfs_error *erro
 }
 
 static seqfs_status sift_batch(void *context, batch *items, seqfs_error *error) {
-    sieve *self = context;
-    removal *remover = &self->owner->removal;
-    self->items = items;
-    TRY(for_each(items->count, io_width(self->files->top->storage->has_latency), admit_item, self, error));
-    TRY(batch_find_writers(self->files->top, items, error));
-    TRY(for_each(items->count, proof_width(remover->archive, self->files), look_up_item, self, error));
+    drain *self = context;
+    const manifest *files = self->removal.files;
+    TRY(batch_each(items, io_width(files->top->storage->has_latency), admit, self, error));
+    TRY(batch_find_writers(files->top, items, error));
+    TRY(batch_each(items, proof_width(self->removal.archive, files), look_up_item, self, error));
     FOR_ITEMS (each, items) {
         if (S_ISDIR(each->item.attributes.mode))
             TRY(decide_directory(self, each, error));
         else if (each->is_chosen)
             TRY(decide_file(self, each, error));
     }
-    return removal_run(remover, items, error);
+    return removal_run(&self->removal, items, error);
 }
 
 seqfs_status drain_sift(drain *self, manifest *files, tree *archive, seqfs_error *error) {
-    AUTO_MANIFEST kept = {0};
-    sieve sifting = {self, files, .kept = &kept};
     self->file_count = 0;
     TRY(use_archive(self, files, archive, error));
-    TRY(manifest_start(&kept, &files->rules, error));
+    manifest_free(&self->kept);
+    TRY(manifest_start(&self->kept, &files->rules, error));
     context_begin(files->rules.context, "checking", 0);
-    TRY(batch_walk(files, sift_batch, &sifting, error));
-    SWAP(files->sorter, kept.sorter);
+    TRY(batch_walk(files, sift_batch, self, error));
+    sorter_close(files->sorter);
+    files->sorter = STEAL(self->kept.sorter);
     files->sorted = NULL;
     self->keeps_found = atomic_exchange(&self->removal.has_failed, false);
     return self->file_count ? receipts_write(&self->receipts, files, error) : SEQFS_OK;
-}
-
-static seqfs_status remove_batch(void *remover, batch *items, seqfs_error *error) {
-    FOR_ITEMS (each, items)
-        each->is_chosen = !S_ISDIR(each->item.attributes.mode);
-    return removal_run(remover, items, error);
 }
 
 seqfs_status drain_finish(drain *self, manifest *files, tree *archive, seqfs_error *error) {
     if (self->file_count) {
         TRY(use_archive(self, files, archive, error));
         context_begin(files->rules.context, "reading back", 0);
-        TRY(batch_walk(files, remove_batch, &self->removal, error));
+        TRY(batch_walk(files, removal_run, &self->removal, error));
     }
     if (archive && !self->keeps_found)
         TRY(receipts_remove_found(&self->receipts, error));
@@ -203,8 +179,8 @@ seqfs_status drain_finish(drain *self, manifest *files, tree *archive, seqfs_err
 
 void drain_abandon(drain *self, tree *archive) {
     seqfs_error ignored;
-    batch_item link = {.item.attributes.mode = S_IFLNK, .target = ""}; /* for which no source is read */
-    if (!archive || (proof_compare(archive, buffer_bytes(&self->first_key), NULL, &link, NULL, &ignored) == SEQFS_OK &&
-                     link.standing == STANDS_MISSING))
+    /* A symlink, for which no source is read. */
+    batch_item link = {.item.attributes.mode = S_IFLNK, .key = self->first_key, .target = ""};
+    if (!archive || (proof_compare(archive, NULL, &link, NULL, &ignored) == SEQFS_OK && link.standing == STANDS_MISSING))
         IGNORE(receipts_remove_written(&self->receipts, &ignored));
 }

@@ -15,7 +15,8 @@ typedef struct drain {
     removal removal;
     bool is_listed;      /* a list names the files */
     bool keeps_found;    /* the receipts of earlier runs are still needed */
-    uint64_t file_count; /* that are left to pack */
+    manifest kept;       /* while sifting, what is left to pack */
+    uint64_t file_count; /* in that */
     buffer first_key;    /* of those */
 } drain;
 

@@ -165,7 +165,7 @@ static seqfs_status pack_and_remove(packer *self, seqfs_error *error) {
     seqfs_status status = drain_start(&self->drain, self->job, &self->target, error);
     if (status != SEQFS_OK)
         return status == SEQFS_END ? SEQFS_OK : status;
-    self->appends = self->appends || receipts_have_own(&self->drain.receipts); /* the killed run may have made it */
+    self->appends = self->appends || self->drain.receipts.has_own; /* the killed run may have made it */
     status = pack_into_target(self, error);
     if (status == SEQFS_END)
         return drain_finish(&self->drain, &self->files, self->existing, error);

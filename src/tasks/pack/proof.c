@@ -59,8 +59,8 @@ static seqfs_status compare_symlink(store *archive, bytes key, const batch_item 
     return SEQFS_OK;
 }
 
-seqfs_status proof_compare(tree *archive, bytes key, const manifest *files, batch_item *file, io_info *seen,
-                           seqfs_error *error) {
+seqfs_status proof_compare(tree *archive, const manifest *files, batch_item *file, io_info *seen, seqfs_error *error) {
+    bytes key = buffer_bytes(&file->key);
     AUTO(io_file) *opened = NULL;
     source contents = {0};
     standing found;
@@ -93,17 +93,12 @@ unsigned proof_width(tree *archive, const manifest *files) {
 typedef struct prover {
     tree *archive;
     manifest *files;
-    batch *items;
     uint64_t proven;
 } prover;
 
-static seqfs_status prove_item(void *context, size_t index, seqfs_error *error) {
+static seqfs_status prove_item(void *context, batch_item *file, seqfs_error *error) {
     const prover *self = context;
-    batch_item *file = &self->items->items[index];
-    if (S_ISDIR(file->item.attributes.mode))
-        return SEQFS_OK;
-    seqfs_status status =
-        proof_compare(self->archive, buffer_bytes(&file->key), self->files, file, &(io_info){0}, error);
+    seqfs_status status = proof_compare(self->archive, self->files, file, &(io_info){0}, error);
     if (status != SEQFS_OK)
         error_prefix(error, "%s: cannot be compared", quote(bytes_of_string(file->path)).text);
     return context_go_on(tree_context(self->archive), status, error);
@@ -114,8 +109,7 @@ static seqfs_status prove_batch(void *context, batch *items, seqfs_error *error)
                                                           [STANDS_UNSAVED] = "is still pending in the journal of",
                                                           [STANDS_DIFFERENT] = "differs in"};
     prover *self = context;
-    self->items = items;
-    TRY(for_each(items->count, proof_width(self->archive, self->files), prove_item, self, error));
+    TRY(batch_each(items, proof_width(self->archive, self->files), prove_item, self, error));
     FOR_ITEMS (each, items) {
         self->proven += each->standing == STANDS_STORED;
         if (faults[each->standing])
@@ -139,7 +133,7 @@ seqfs_status task_prove(const pack_job *job, uint64_t *proven, seqfs_error *erro
     manifest_rules rules = {job, store_view(tree_store(archive))->keys, .names = tree_names(archive),
                             .only_compares = true, .context = how.context};
     TRY(gather(&files, &rules, &target, error));
-    prover self = {archive, &files, NULL, 0};
+    prover self = {archive, &files, 0};
     context_begin(how.context, "comparing", 0);
     TRY(batch_walk(&files, prove_batch, &self, error));
     *proven = self.proven;

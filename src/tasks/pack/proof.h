@@ -4,10 +4,9 @@
 #include "tasks/pack/batch.h"
 #include "tasks/pack/pack.h"
 
-/* Sets the file's `standing` for this key. It reads the file only if some record has the key, and then fills `seen`.
+/* Sets the file's `standing` for its key. It reads the file only if some record has the key, and then fills `seen`.
  * Any thread may call it. */
-RESULT proof_compare(tree *archive, bytes key, const manifest *files, batch_item *file, io_info *seen,
-                     seqfs_error *error);
+RESULT proof_compare(tree *archive, const manifest *files, batch_item *file, io_info *seen, seqfs_error *error);
 
 /* How many files are best compared at once. */
 unsigned proof_width(tree *archive, const manifest *files);

@@ -35,6 +35,7 @@ static seqfs_status note_name(void *context, const char *name, const io_info *in
     if (fnmatch(RECEIPT_PATTERN, name, 0) != 0)
         return SEQFS_OK;
     bool is_own = strtoull(name + strlen(RECEIPT_PREFIX), NULL, 16) == self->job_hash;
+    self->has_own |= is_own;
     TRY(array_push(&self->found, ((receipt){strdup(name), .is_own = is_own}), error));
     return array_last(&self->found)->name ? SEQFS_OK : fail_memory(error);
 }
@@ -51,13 +52,10 @@ static bytes fingerprints_of(const receipt *self) {
 /* One that is cut off was never followed by a commit. */
 static seqfs_status read_receipt(io_dir *dir, receipt *self, seqfs_error *error) {
     AUTO(io_file) *file = NULL;
-    io_info info;
     seqfs_status status = io_open_if_present(dir, self->name, IO_NO_SYMLINK, &file, error);
     if (!file)
         return error_is(status, error, EACCES) && !self->is_own ? SEQFS_OK : status;
-    TRY(io_stat(file, &info, error));
-    source all = io_source(file, 0, info.size);
-    TRY(source_append(&all, (size_t)info.size, &self->contents, error));
+    TRY(io_read_start(file, SIZE_MAX, &(io_info){0}, &self->contents, error));
     bytes listed = fingerprints_of(self);
     if (listed.size)
         qsort((void *)listed.data, listed.size / FINGERPRINT_SIZE, FINGERPRINT_SIZE, compare_fingerprints);
@@ -66,19 +64,13 @@ static seqfs_status read_receipt(io_dir *dir, receipt *self, seqfs_error *error)
 
 seqfs_status receipts_find(receipts *self, seqfs_error *error) {
     receipts_free(self);
+    self->has_own = false;
     self->dir_is_empty = true;
     *self->written = '\0';
     TRY(io_list_names(self->dir, note_name, self, error));
     FOR_ITEMS (each, &self->found)
         TRY(read_receipt(self->dir, each, error));
     return SEQFS_OK;
-}
-
-bool receipts_have_own(const receipts *self) {
-    FOR_ITEMS (each, &self->found)
-        if (each->is_own)
-            return true;
-    return false;
 }
 
 /* The time tells a later file from one with its name and contents, such as the next day's _SUCCESS. */

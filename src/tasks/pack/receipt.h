@@ -16,6 +16,7 @@ typedef struct receipts {
     io_dir *dir;
     uint64_t job_hash;
     ARRAY(receipt) found;
+    bool has_own; /* among those */
     bool dir_is_empty;
     char written[64]; /* "", or the name of the one that this run has written */
 } receipts;
@@ -26,7 +27,6 @@ void receipts_free(receipts *self);
 
 /* Reads those that are there now. */
 RESULT receipts_find(receipts *self, seqfs_error *error);
-bool receipts_have_own(const receipts *self);
 
 /* The prefix, if the receipt has this file as it is now, or a file below this directory. Otherwise NULL. */
 const char *receipt_prefix_of(const receipt *self, const batch_item *file);

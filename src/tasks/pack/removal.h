@@ -21,8 +21,8 @@ RESULT removal_start(removal *self, seqfs_error *error);
 RESULT removal_put_back(removal *self, batch_item *file, seqfs_error *error);
 
 /* Removes each chosen file that is stored under its key; any other is a fault. It then removes the directories that are
- * left empty, and the chosen ones if they are. */
-RESULT removal_run(removal *self, batch *items, seqfs_error *error);
+ * left empty, and the pruned ones if they are. It is a batch_visit, for a removal. */
+RESULT removal_run(void *context, batch *items, seqfs_error *error);
 
 /* For a step that has failed for one file: tells the observer, unless the work has to end. */
 RESULT removal_go_on(removal *self, batch_item *file, seqfs_status status, seqfs_error *error);
