@@ -26,7 +26,7 @@ seqfs_status audience_start(audience *self, const io_address *target, seqfs_erro
 }
 
 void audience_add(audience *self, const io_info *found, bytes name) {
-    if (found->lacks_mode || !(S_ISREG(found->mode) || S_ISDIR(found->mode)))
+    if (!self || found->lacks_mode || !(S_ISREG(found->mode) || S_ISDIR(found->mode)))
         return;
     uint32_t mode = found->has_access_list ? 0 : found->mode;
     if (!self->knows_group || !io_same_group(found, &self->like))

@@ -13,7 +13,7 @@ typedef struct audience {
 
 RESULT audience_start(audience *self, const io_address *target, seqfs_error *error);
 
-/* Counts a file, or a directory on the way to files. `name` is for the message. */
+/* Counts a file, or a directory on the way to files. `name` is for the message. Accepts NULL. */
 void audience_add(audience *self, const io_info *found, bytes name);
 
 /* The io_flags for all that is made. */

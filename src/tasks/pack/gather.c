@@ -5,15 +5,21 @@
 #include "base/advice.h"
 
 #include <fcntl.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
+/* For the audience, a tar or zip file is one source, and a pipe none. */
 static seqfs_status gather_from_input(manifest *into, const char *path, seqfs_error *error) {
     bool is_standard = !strcmp(path, "-");
     const char *name = is_standard ? "standard input" : path;
     int input = is_standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
     if (input < 0)
         return fail_errno(error, errno, "%s", path);
-    gather_audience_of_input(into, input, name);
+    struct stat found;
+    if (fstat(input, &found) == 0) {
+        io_info info = {found.st_mode, .gid = found.st_gid, .has_access_list = fgetxattr(input, IO_ACL_NAME, NULL, 0) > 0};
+        audience_add(into->rules.audience, &info, bytes_of_string(name));
+    }
     seqfs_status status = gather_tar_or_zip(into, input, name, error);
     if (!is_standard)
         close(input);
@@ -50,17 +56,7 @@ static seqfs_status find_way(const io_address *outer, const io_address *inner, c
     return SEQFS_OK;
 }
 
-static seqfs_status avoid_archive(manifest *into, const io_address *top, const io_address *archive,
-                                  seqfs_error *error) {
-    const char *way;
-    TRY(find_way(archive, top, &way, error));
-    if (way)
-        return fail(error, SEQFS_ERR_INVALID, "%s: is %s", top->path,
-                    *way ? "inside the archive" : "the archive itself");
-    return find_way(top, archive, &into->own_path, error);
-}
-
-seqfs_status gather_open_top(manifest *into, const io_address *archive, io_dir **out, seqfs_error *error) {
+seqfs_status gather_open_top(manifest *into, const io_address *archive, seqfs_error *error) {
     AUTO_ADDRESS address = {0};
     io_info info;
     TRY(archive_resolve(into->rules.job->source, into->rules.job->options, &address, error));
@@ -71,8 +67,12 @@ seqfs_status gather_open_top(manifest *into, const io_address *archive, io_dir *
     into->typed_top = into->rules.job->source;
     if (!(into->absolute_top = strdup(path_on_storage(&address))))
         return fail_memory(error);
-    TRY(avoid_archive(into, &address, archive, error));
-    return io_open_dir(address.parent, address.name, out, error);
+    const char *way;
+    TRY(find_way(archive, &address, &way, error));
+    if (way)
+        return fail(error, SEQFS_ERR_INVALID, "%s: is %s", address.path, *way ? "inside the archive" : "the archive itself");
+    TRY(find_way(&address, archive, &into->own_path, error));
+    return io_open_dir(address.parent, address.name, &into->top, error);
 }
 
 seqfs_status gather(manifest *into, const manifest_rules *rules, const io_address *archive, seqfs_error *error) {
@@ -88,10 +88,8 @@ seqfs_status gather(manifest *into, const manifest_rules *rules, const io_addres
             "a list of files is not supported with a remote source that is to be removed" ADVISE_EXCLUDE_FOR_LIST);
     if (is_local && !S_ISDIR(found.st_mode) && !job->list)
         return gather_from_input(into, job->source, error);
-    AUTO(io_dir) *top = NULL;
-    TRY(gather_open_top(into, archive, &top, error));
-    if (job->list)
-        return is_remote ? gather_remote_list(into, top, error) : gather_list(into, job->source, error);
-    RETURN_IF_FOUND(gather_har(into, top, error));
-    return is_remote ? gather_remote(into, top, error) : gather_directory(into, job->source, error);
+    TRY(gather_open_top(into, archive, error));
+    if (!job->list)
+        RETURN_IF_FOUND(gather_har(into, error));
+    return is_remote ? gather_remote(into, error) : gather_local(into, error);
 }

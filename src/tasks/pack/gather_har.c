@@ -68,15 +68,12 @@ static seqfs_status open_file(const har *self, const char *name, io_file **out, 
     bool is_local = self->dir->storage->has_system_paths;
     TRY(is_local ? io_open_lazy(context, self->dir, name, out, error) : io_open(self->dir, name, IO_READ, out, error));
     TRY(io_stat(*out, info, error));
-    if (self->into->rules.audience)
-        audience_add(self->into->rules.audience, info, bytes_of_string((*out)->path));
+    audience_add(self->into->rules.audience, info, bytes_of_string((*out)->path));
     if (!is_local || self->into->rules.job->options->no_crc)
         return SEQFS_OK;
-    AUTO_BUFFER sums_name = {0};
+    AUTO_FREE char *sums_name = string_printf(".%s.crc", name);
     AUTO(io_file) *sums = NULL;
-    buffer_printf(&sums_name, ".%s.crc", name);
-    TRY(buffer_check(&sums_name, error));
-    seqfs_status status = io_open_lazy(context, self->dir, (const char *)sums_name.data, &sums, error);
+    seqfs_status status = sums_name ? io_open_lazy(context, self->dir, sums_name, &sums, error) : fail_memory(error);
     if (status != SEQFS_OK)
         return error_is(status, error, ENOENT) ? SEQFS_OK : status;
     return crc_file_wrap(out, info->size, sums, false, context, error);
@@ -124,8 +121,7 @@ static seqfs_status take_properties(har *self, bytes encoded, attributes *into, 
         TRY(decode(bytes_take_item(&rest, ' '), &self->owner[i], error));
     into->mode = (into->mode & S_IFMT) | (mode & 01777);
     into->owner = owner_names_of(buffer_bytes(&self->owner[0]), buffer_bytes(&self->owner[1]));
-    for (int which = 0; which < TIME_COUNT; which++)
-        attributes_set_time(into, which, (struct timespec){(time_t)(time / 1000), (long)(time % 1000 * 1000000)});
+    manifest_set_times(into, (struct timespec){(time_t)(time / 1000), (long)(time % 1000 * 1000000)});
     return SEQFS_OK;
 }
 
@@ -167,8 +163,7 @@ static seqfs_status take_member(har *self, bytes line, seqfs_error *error) {
     TRY(manifest_admit(self->into, item.path, &admitted, error));
     if (!admitted)
         return SEQFS_OK;
-    for (int which = 0; which < TIME_COUNT; which++)
-        attributes_set_time(&item.attributes, which, self->info.mtime);
+    manifest_set_times(&item.attributes, self->info.mtime);
     if (self->version > 2)
         TRY(take_properties(self, is_file ? bytes_take_item(&line, ' ') : where, &item.attributes, error));
     if (is_file)
@@ -176,7 +171,8 @@ static seqfs_status take_member(har *self, bytes line, seqfs_error *error) {
     return manifest_add(self->into, &item, error);
 }
 
-seqfs_status gather_har(manifest *into, io_dir *top, seqfs_error *error) {
+seqfs_status gather_har(manifest *into, seqfs_error *error) {
+    io_dir *top = into->top;
     io_info info;
     TRY(io_stat_if_present(top, HAR_MASTER_INDEX, &info, error));
     if (S_ISREG(info.mode))
@@ -187,11 +183,9 @@ seqfs_status gather_har(manifest *into, io_dir *top, seqfs_error *error) {
         return fail(error, SEQFS_ERR_UNSUPPORTED, "%s: is a Hadoop archive (HAR), whose members cannot be removed",
                     top->path);
     __attribute__((cleanup(har_free))) har self = {into, .dir = top};
-    into->top = io_dir_ref(top);
     TRY(array_push(&into->holders, (holder){0}, error));
     TRY(io_stat_name(top, ".", &info, error));
-    if (into->rules.audience)
-        audience_add(into->rules.audience, &info, bytes_of_string(top->path));
+    audience_add(into->rules.audience, &info, bytes_of_string(top->path));
     TRY(read_lines(&self, HAR_MASTER_INDEX, take_master_line, error));
     TRY(read_lines(&self, HAR_INDEX, take_member, error));
     return self.info.size < self.index_size ? fail(error, SEQFS_ERR_DAMAGED, "%s/" HAR_INDEX ": is cut off", top->path)

@@ -46,14 +46,6 @@ static seqfs_status is_within_own(const manifest *into, int at, bytes directory,
     return SEQFS_OK;
 }
 
-void gather_audience_of_input(manifest *into, int input, const char *name) {
-    struct stat found;
-    if (!into->rules.audience || fstat(input, &found) != 0)
-        return;
-    io_info info = {found.st_mode, .gid = found.st_gid, .has_access_list = fgetxattr(input, IO_ACL_NAME, NULL, 0) > 0};
-    audience_add(into->rules.audience, &info, bytes_of_string(name));
-}
-
 /* A file's access control list is found when the file is loaded. */
 static seqfs_status add_to_audience(manifest *into, bytes path, const struct stat *found, seqfs_error *error) {
     if (!into->rules.audience || S_ISLNK(found->st_mode))
@@ -201,12 +193,10 @@ static seqfs_status add_children(manifest *into, DIR *dir, buffer *path, seqfs_e
     return SEQFS_OK;
 }
 
-seqfs_status gather_directory(manifest *into, const char *path, seqfs_error *error) {
-    AUTO(DIR) *top = NULL;
+static seqfs_status add_directory(manifest *into, DIR *top, seqfs_error *error) {
+    const char *path = into->top->path;
     AUTO_BUFFER below = {0};
     mode_t mode = 0;
-    TRY(io_local_dir(path, &into->top, error));
-    TRY(open_directory(into, AT_FDCWD, path, bytes_of(NULL, 0), &top, error));
     TRY(add_file(into, dirfd(top), ".", bytes_of(NULL, 0), NULL, &mode, error));
     if (!mode)
         return fail(error, SEQFS_ERR_INVALID, "%s: is the archive itself", path);
@@ -249,14 +239,11 @@ static seqfs_status add_line(manifest *into, int top, bytes path, buffer *before
     return buffer_set(before, path, error);
 }
 
-seqfs_status gather_list(manifest *into, const char *top, seqfs_error *error) {
-    AUTO(DIR) *dir = NULL;
+static seqfs_status add_list(manifest *into, DIR *dir, seqfs_error *error) {
     AUTO_LINES lines = {0};
     AUTO_BUFFER before = {0};
     struct stat found;
     TRY(lines_open(into->rules.job->list, into->rules.job->list_ends_with_nul, into->rules.context, &lines, error));
-    TRY(io_local_dir(top, &into->top, error));
-    TRY(open_directory(into, AT_FDCWD, top, bytes_of(NULL, 0), &dir, error));
     TRY(fstat(dirfd(dir), &found) == 0 ? add_to_audience(into, bytes_of(NULL, 0), &found, error)
                                        : refuse(into, bytes_of(NULL, 0), error));
     seqfs_status status;
@@ -264,4 +251,12 @@ seqfs_status gather_list(manifest *into, const char *top, seqfs_error *error) {
         if (add_line(into, dirfd(dir), path, &before, error) != SEQFS_OK)
             return error_prefix(error, "%s, entry %zu", lines.name, lines.number);
     return status == SEQFS_END ? SEQFS_OK : status;
+}
+
+seqfs_status gather_local(manifest *into, seqfs_error *error) {
+    AUTO(DIR) *top = NULL;
+    io_dir_unref(STEAL(into->top)); /* messages have its path as it was typed */
+    TRY(io_local_dir(into->typed_top, &into->top, error));
+    TRY(open_directory(into, AT_FDCWD, into->typed_top, bytes_of(NULL, 0), &top, error));
+    return into->rules.job->list ? add_list(into, top, error) : add_directory(into, top, error);
 }

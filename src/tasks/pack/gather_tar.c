@@ -145,9 +145,7 @@ static attributes attributes_of(const unpacker *self, struct archive_entry *memb
         attrs.uid = geteuid();
         attrs.gid = getegid();
     }
-    for (int which = 0; which < TIME_COUNT; which++)
-        attributes_set_time(&attrs, which,
-                            (struct timespec){libarchive.entry_mtime(member), libarchive.entry_mtime_nsec(member)});
+    manifest_set_times(&attrs, (struct timespec){libarchive.entry_mtime(member), libarchive.entry_mtime_nsec(member)});
     return attrs;
 }
 

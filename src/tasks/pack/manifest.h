@@ -92,6 +92,12 @@ RESULT manifest_keep(manifest *self, bytes key, const manifest_item *item, seqfs
 /* Replaces `out` with the sort key of the file at `path`. Any thread may call it. */
 RESULT manifest_key(const manifest_rules *rules, const char *prefix, const char *path, buffer *out, seqfs_error *error);
 
+/* For a source that keeps just one time. */
+static inline void manifest_set_times(attributes *of, struct timespec time) {
+    for (int which = 0; which < TIME_COUNT; which++)
+        attributes_set_time(of, which, time);
+}
+
 static inline uint64_t manifest_identity(uint64_t device, uint64_t inode) {
     return inode ^ device * 0x9e3779b97f4a7c15U;
 }

@@ -40,15 +40,14 @@ seqfs_status task_survey(const pack_job *job, const char *const *directories, si
                          void *context, seqfs_error *error) {
     AUTO_MANIFEST rules = {0};
     AUTO_ADDRESS archive = {0};
-    AUTO(io_dir) *top = NULL;
     TRY(archive_resolve(job->target, job->options, &archive, error));
     TRY(manifest_start(&rules, &(manifest_rules){job, .context = job->options->context}, error));
-    TRY(gather_open_top(&rules, &archive, &top, error));
+    TRY(gather_open_top(&rules, &archive, error));
     for (size_t i = 0; i < count; i++) {
         AUTO(io_dir) *dir = NULL;
-        TRY(io_open_dir(top, *directories[i] ? directories[i] : ".", &dir, error));
+        TRY(io_open_dir(rules.top, *directories[i] ? directories[i] : ".", &dir, error));
         survey self = {&rules, visit, context, directories[i], dir};
-        TRY((top->storage->has_latency ? io_list : io_list_names)(self.dir, visit_name, &self, error));
+        TRY((dir->storage->has_latency ? io_list : io_list_names)(self.dir, visit_name, &self, error));
     }
     return SEQFS_OK;
 }
