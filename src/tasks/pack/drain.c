@@ -159,9 +159,7 @@ seqfs_status drain_sift(drain *self, manifest *files, tree *archive, seqfs_error
     TRY(manifest_start(&self->kept, &files->rules, error));
     context_begin(files->rules.context, "checking", 0);
     TRY(batch_walk(files, sift_batch, self, error));
-    sorter_close(files->sorter);
-    files->sorter = STEAL(self->kept.sorter);
-    files->sorted = NULL;
+    manifest_replace_items(files, STEAL(self->kept.sorter));
     self->keeps_found = atomic_exchange(&self->removal.has_failed, false);
     return self->file_count ? receipts_write(&self->receipts, files, error) : SEQFS_OK;
 }

@@ -4,13 +4,11 @@
 #include "base/advice.h"
 #include "io/local.h"
 #include "store/journal/change.h"
-#include "tasks/writer.h"
 #include "tree/paths.h"
 
 #include <fnmatch.h>
 
 #define PATH_LIMIT (8 * KIB) /* so that an item fits a sorter's payload */
-#define HELD_LIMIT MIB       /* a file up to this size is read at once, by the thread that loads it */
 
 seqfs_status manifest_start(manifest *self, const manifest_rules *rules, seqfs_error *error) {
     *self = (manifest){.rules = *rules};
@@ -210,7 +208,7 @@ seqfs_status manifest_keep(manifest *self, bytes key, const manifest_item *item,
     return sorter_add(self->sorter, (entry){{key, item->number}, buffer_bytes(&self->payload)}, error);
 }
 
-static seqfs_status blame(bytes path, seqfs_error *error) {
+seqfs_status manifest_blame(bytes path, seqfs_error *error) {
     error_prefix(error, "cannot pack %s", quote(path).text);
     return error_add(error, ADVISE_EXCLUDE);
 }
@@ -223,7 +221,7 @@ seqfs_status manifest_add(manifest *self, const manifest_item *item, seqfs_error
         return SEQFS_OK;
     }
     if (check_and_find_key(self, item, error) != SEQFS_OK)
-        return blame(item->path, error);
+        return manifest_blame(item->path, error);
     manifest_item numbered = *item;
     numbered.number = ++self->count;
     return manifest_keep(self, buffer_bytes(&self->key), &numbered, error);
@@ -247,7 +245,7 @@ static seqfs_status follow_link(manifest *self, run_set all, int64_t added, buff
         if (!found) {
             error_set(error, SEQFS_ERR_INVALID, 0, "it is a hard link to %s, which is excluded or missing",
                       quote(link.target).text);
-            return blame(link.path, error);
+            return manifest_blame(link.path, error);
         }
         added = found;
     }
@@ -285,19 +283,10 @@ seqfs_status manifest_walk(manifest *self, manifest_visit visit, void *context, 
     return SEQFS_OK;
 }
 
-void manifest_drop_items(manifest *self) {
-    if (self->rules.job->removes_source)
-        return;
+void manifest_replace_items(manifest *self, sorter *items) {
+    sorter_close(self->sorter);
+    self->sorter = items;
     self->sorted = NULL;
-    sorter_close(STEAL(self->sorter));
-}
-
-void manifest_put_locator(const manifest_item *item, buffer *ticket) {
-    buffer_put_vint(ticket, (int64_t)item->size);
-    buffer_put_vint(ticket, item->holder);
-    buffer_put_vint(ticket, (int64_t)item->held_at);
-    buffer_put(ticket, item->path);
-    buffer_put_u8(ticket, 0);
 }
 
 seqfs_status manifest_open(const manifest *self, const manifest_item *item, const char *path, io_file **file,
@@ -312,32 +301,5 @@ seqfs_status manifest_open(const manifest *self, const manifest_item *item, cons
         TRY(io_stat(*file, info, error));
     }
     *contents = io_source(*file, item->held_at, info->size);
-    return SEQFS_OK;
-}
-
-void manifest_value_free(manifest_value *self) {
-    encoded_value_free(&self->encoded);
-    io_file_unref(self->file);
-    buffer_free(&self->held);
-    *self = (manifest_value){0};
-}
-
-seqfs_status manifest_load(const manifest *self, bytes locator, manifest_value *out, seqfs_error *error) {
-    parser in = parser_of(locator);
-    manifest_item item = {.size = (uint64_t)parser_vint(&in)};
-    item.holder = (uint32_t)parser_vint(&in);
-    item.held_at = (uint64_t)parser_vint(&in);
-    const char *path = (const char *)in.rest.data;
-    io_info info;
-    TRY(manifest_open(self, &item, path, &out->file, &info, &out->contents, error));
-    if (self->stops_at_access_list && info.has_access_list)
-        return fail(error, START_OVER, "%s", out->file->path);
-    if (info.size <= HELD_LIMIT) {
-        TRY(source_append(&out->contents, (size_t)info.size, &out->held, error));
-        out->contents = source_of_bytes(buffer_bytes(&out->held));
-        io_file_unref(STEAL(out->file));
-    }
-    if (encode_contents(self->rules.values, &out->contents, &out->encoded, error) != SEQFS_OK)
-        return blame(bytes_of_string(path), error);
     return SEQFS_OK;
 }

@@ -8,7 +8,6 @@
 #include "tasks/audience.h"
 #include "tasks/pack/pack.h"
 #include "tasks/watched.h"
-#include "writable/encode.h"
 
 #include <sys/stat.h>
 
@@ -116,26 +115,12 @@ typedef seqfs_status (*manifest_visit)(void *context, entry_id id, const manifes
  * unpacked. */
 RESULT manifest_walk(manifest *self, manifest_visit visit, void *context, seqfs_error *error);
 
-/* Gives the temporary space of the items back, unless they are needed to remove the source. */
-void manifest_drop_items(manifest *self);
-
-/* Adds to a ticket what manifest_load needs to find the item's contents. */
-void manifest_put_locator(const manifest_item *item, buffer *ticket);
+/* Drops the items, and takes over those of another manifest, or with NULL none. */
+void manifest_replace_items(manifest *self, sorter *items);
 
 /* Gives the contents of a file that is now at `path`. They last as long as `*file`. Any thread may call it. */
 RESULT manifest_open(const manifest *self, const manifest_item *item, const char *path, io_file **file, io_info *info,
                      source *contents, seqfs_error *error);
 
-/* A file's contents as a serialised value. The rest is what `encoded.data` needs to stay readable. */
-typedef struct manifest_value {
-    encoded_value encoded;
-    source contents;
-    io_file *file;
-    buffer held;
-} manifest_value;
-
-/* Leaves it zeroed. */
-void manifest_value_free(manifest_value *self);
-
-/* `out` is zeroed and must not move in memory. Free it after a failure too. Any thread may call it. */
-RESULT manifest_load(const manifest *self, bytes locator, manifest_value *out, seqfs_error *error);
+/* Says which file a failure is about. */
+RESULT manifest_blame(bytes path, seqfs_error *error);

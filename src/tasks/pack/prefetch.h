@@ -7,8 +7,11 @@
 
 typedef struct prefetch prefetch;
 
-/* Goes through the entries from where `at` is. Each has a position as its key. Its payload is the size as a vint, the
- * record's key as a str, and the locator if there is a file. Both arguments must outlive the result. */
+/* Adds what says which file to load, and under which serialised key. */
+void prefetch_put_ticket(bytes key, const manifest_item *file, buffer *out);
+
+/* Goes through the entries from where `at` is. Each has a position as its key, and a ticket or nothing as its payload.
+ * Both arguments must outlive the result. */
 RESULT prefetch_open(const manifest *files, merge_cursor *at, prefetch **out, seqfs_error *error);
 /* Accepts NULL. */
 void prefetch_close(prefetch *self);
