@@ -5,7 +5,6 @@
 #include "base/advice.h"
 #include "base/charset.h"
 #include "io/lines.h"
-#include "tasks/existing.h"
 #include "tasks/new_archive.h"
 #include "tasks/record_steps.h"
 #include "writable/json_text.h"
@@ -30,8 +29,7 @@ typedef struct importer {
     const import_job *job;
     line_reader lines;
     new_archive archive;
-    tree *existing; /* NULL, or what stands in for that */
-    record_steps steps;
+    record_steps steps; /* stand in for that if they have `files` */
     const seq_format *format;
     printers printers;
     buffer serialised[SIDES];
@@ -44,7 +42,6 @@ static void importer_free(importer *self) {
     lines_close(&self->lines);
     new_archive_close(&self->archive);
     record_steps_free(&self->steps);
-    tree_close(self->existing);
     printers_close(&self->printers);
     buffer_free(&self->serialised[KEY]);
     buffer_free(&self->serialised[VALUE]);
@@ -62,7 +59,7 @@ static seqfs_status blame_side(const importer *self, int side, seqfs_status stat
     error_prefix(error, "its %s is no %s", side_names[side],
                  quote(side == KEY ? format->key_class : format->value_class).text);
     const archive_request *asked = self->job->request;
-    return self->existing || (side == KEY ? asked->key_class : asked->value_class)
+    return self->steps.files || (side == KEY ? asked->key_class : asked->value_class)
                ? status
                : error_add(error, "%s", side == KEY ? ADVISE_KEY_CLASS : ADVISE_VALUE_CLASS);
 }
@@ -142,25 +139,16 @@ static seqfs_status parse_json(importer *self, bytes rest, seqfs_error *error) {
     return SEQFS_OK;
 }
 
-static seqfs_status add_record(importer *self, bool *refused, seqfs_error *error) {
-    bytes key = buffer_bytes(&self->serialised[KEY]);
-    bytes value = buffer_bytes(&self->serialised[VALUE]);
-    if (!self->existing)
-        return new_archive_add(&self->archive, key, value, refused, error);
-    bytes sort_key = {0};
-    seqfs_status status =
-        record_check(store_view(tree_store(self->existing)), key, value, &self->name, &sort_key, error);
-    *refused = status == SEQFS_ERR_INVALID;
-    return status == SEQFS_OK ? record_steps_add(&self->steps, sort_key, key, value, error) : status;
-}
-
 static seqfs_status add_line(importer *self, bytes line, seqfs_error *error) {
     buffer_clear(&self->serialised[KEY]);
     buffer_clear(&self->serialised[VALUE]);
     seqfs_status status = (self->job->is_tsv ? parse_tsv : parse_json)(self, line, error);
     bool refused = status == SEQFS_ERR_INVALID;
+    bytes key = buffer_bytes(&self->serialised[KEY]);
+    bytes value = buffer_bytes(&self->serialised[VALUE]);
     if (status == SEQFS_OK)
-        status = add_record(self, &refused, error);
+        status = self->steps.files ? record_steps_add(&self->steps, key, value, &refused, error)
+                                   : new_archive_add(&self->archive, key, value, &refused, error);
     return refused ? error_prefix(error, "%s, line %zu", self->lines.name, self->lines.number) : status;
 }
 
@@ -196,15 +184,15 @@ static seqfs_status open_existing(importer *self, seqfs_error *error) {
     TRY(archive_is_missing(&address, &missing, error));
     if (missing)
         return NOT_FOUND;
-    seqfs_status status = existing_open_for_bulk(&address, &how, job->request, &self->existing, error);
-    if (error_is(status, error, EROFS) && how.view.names == NAMES_DEFAULT) {
+    seqfs_status status = record_steps_open(&self->steps, &address, &how, job->request, error);
+    if (error_is(status, error, EROFS) && !self->steps.files && how.view.names == NAMES_DEFAULT) {
         how.view.names = NAMES_HEX; /* NullWritable keys have the index view by default */
-        status = existing_open_for_bulk(&address, &how, job->request, &self->existing, error);
+        status = record_steps_open(&self->steps, &address, &how, job->request, error);
     }
     TRY(status);
-    self->format = &table_part(store_table(tree_store(self->existing)), 0)->data.header.format;
+    self->format = &table_part(store_table(tree_store(self->steps.files)), 0)->data.header.format;
     if (!job->is_tsv && how.view.decode) {
-        const view_options *seen = &store_view(tree_store(self->existing))->options;
+        const view_options *seen = &store_view(tree_store(self->steps.files))->options;
         self->keeps_json[KEY] = !seen->key_schema && bytes_is(self->format->key_class, TEXT_CLASS);
         self->keeps_json[VALUE] = !seen->value_schema && bytes_is(self->format->value_class, BYTES_CLASS);
     }
@@ -212,7 +200,6 @@ static seqfs_status open_existing(importer *self, seqfs_error *error) {
         how.view.decode = false;
         how.view.field = NULL;
     }
-    TRY(record_steps_start(&self->steps, how.context, error));
     return printers_open(self->format, &how.view, &self->printers, error);
 }
 
@@ -243,14 +230,6 @@ static seqfs_status open_archive(importer *self, const bytes *first_line, seqfs_
     return printers_open(self->format, &how.view, &self->printers, error);
 }
 
-static seqfs_status finish(importer *self, seqfs_result *out, seqfs_error *error) {
-    if (!self->existing)
-        return new_archive_finish(&self->archive, out, error);
-    TRY(record_steps_commit(&self->steps, tree_store(self->existing), &out->records, error));
-    out->bytes_out = store_data_size(tree_store(self->existing));
-    return SEQFS_OK;
-}
-
 seqfs_status task_import(const import_job *job, seqfs_result *out, seqfs_error *error) {
     __attribute__((cleanup(importer_free))) importer self = {.job = job};
     const seqfs_context *context = job->options->context;
@@ -268,5 +247,7 @@ seqfs_status task_import(const import_job *job, seqfs_result *out, seqfs_error *
         out->bytes_in += line.size + 1;
         TRY(context_advance(context, line.size + 1, error));
     }
-    return status == SEQFS_END ? finish(&self, out, error) : status;
+    if (status != SEQFS_END)
+        return status;
+    return self.steps.files ? record_steps_commit(&self.steps, out, error) : new_archive_finish(&self.archive, out, error);
 }

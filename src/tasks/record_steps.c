@@ -1,6 +1,8 @@
 #include "tasks/record_steps.h"
 
 #include "io/scratch.h"
+#include "tasks/existing.h"
+#include "tasks/new_archive.h"
 #include "tasks/watched.h"
 
 #define STEPS_MEMORY (32 * MIB)
@@ -14,8 +16,9 @@ typedef struct held_record {
     uint64_t value_size;
 } held_record;
 
-seqfs_status record_steps_start(record_steps *self, const seqfs_context *context, seqfs_error *error) {
-    *self = (record_steps){.context = context};
+seqfs_status record_steps_open(record_steps *self, const io_address *at, const archive_options *how, const archive_request *asked, seqfs_error *error) {
+    TRY(existing_open_for_bulk(at, how, asked, &self->files, error));
+    self->context = how->context;
     TRY(io_scratch(&self->held.file, error));
     TRY(sorter_open(STEPS_MEMORY, &self->by_key, error));
     return sorter_open(STEPS_MEMORY, &self->by_position, error);
@@ -27,9 +30,14 @@ void record_steps_free(record_steps *self) {
     sorter_close(self->by_position);
     io_file_unref(self->held.file);
     buffer_free(&self->key);
+    tree_close(self->files);
 }
 
-seqfs_status record_steps_add(record_steps *self, bytes sort_key, bytes key, bytes value, seqfs_error *error) {
+seqfs_status record_steps_add(record_steps *self, bytes key, bytes value, bool *refused, seqfs_error *error) {
+    bytes sort_key = {0};
+    seqfs_status status = record_check(store_view(tree_store(self->files)), key, value, &self->key, &sort_key, error);
+    *refused = status == SEQFS_ERR_INVALID;
+    TRY(status);
     held_record record = {++self->count, self->held.offset, key.size, value.size};
     TRY(sink_write(io_sink(&self->held), key, error));
     TRY(sink_write(io_sink(&self->held), value, error));
@@ -108,8 +116,8 @@ static seqfs_status plan_key(record_steps *self, merge_cursor *at, bulk *into, u
     return context_check(self->context, error);
 }
 
-seqfs_status record_steps_commit(record_steps *self, store *archive, uint64_t *records, seqfs_error *error) {
-    *records = 0;
+seqfs_status record_steps_commit(record_steps *self, seqfs_result *out, seqfs_error *error) {
+    store *archive = tree_store(self->files);
     STORE_CHANGING(archive);
     self->keeps_order = store_part_container(archive) == CONTAINER_SEQUENCE;
     AUTO(bulk) *into = NULL;
@@ -120,9 +128,11 @@ seqfs_status record_steps_commit(record_steps *self, store *archive, uint64_t *r
     AUTO_MERGE_CURSOR at = merge_cursor_of(runfile_runs(sorted));
     TRY(merge_cursor_rewind(&at, error));
     while (merge_cursor_entry(&at))
-        TRY(plan_key(self, &at, into, records, error));
+        TRY(plan_key(self, &at, into, &out->records, error));
     TRY(sorter_finish(self->by_position, &sorted, error));
     self->at = merge_cursor_of(runfile_runs(sorted));
     context_begin(self->context, "saving", self->held.offset);
-    return bulk_commit(into, error);
+    TRY(bulk_commit(into, error));
+    out->bytes_out = store_data_size(archive);
+    return SEQFS_OK;
 }

@@ -1,12 +1,16 @@
-/* The records of a bulk commit for a task that has them serialised, or has none and only removes. They wait in
- * temporary files. */
+/* One bulk commit to an archive that exists, for a task that has its records serialised, or has none and only removes.
+ * They wait in temporary files. */
 #pragma once
 
 #include "store/commit/bulk.h"
 #include "table/runs/merge_cursor.h"
 #include "table/runs/sorter.h"
+#include "tree/tree.h"
+
+#include <seqfs/tasks.h>
 
 typedef struct record_steps {
+    tree *files;
     const seqfs_context *context;
     io_appender held; /* each record's key and value */
     sorter *by_key;
@@ -18,18 +22,17 @@ typedef struct record_steps {
     buffer key;
 } record_steps;
 
-/* Free them after a failure too. They must not move in memory. */
-RESULT record_steps_start(record_steps *self, const seqfs_context *context, seqfs_error *error);
+/* Opens the archive as existing_open_for_bulk does. `self` is zeroed, and must not move in memory. Free it after a failure too. */
+RESULT record_steps_open(record_steps *self, const io_address *at, const archive_options *how, const archive_request *asked, seqfs_error *error);
 /* Accepts zeroed steps. */
 void record_steps_free(record_steps *self);
 #define AUTO_RECORD_STEPS __attribute__((cleanup(record_steps_free))) record_steps
 
-/* The record goes after those that have its key. */
-RESULT record_steps_add(record_steps *self, bytes sort_key, bytes key, bytes value, seqfs_error *error);
+/* As new_archive_add. The record goes after those that have its key. */
+RESULT record_steps_add(record_steps *self, bytes key, bytes value, bool *refused, seqfs_error *error);
 
 /* An id may come any number of times. A key that loses some of its records and keeps others gets a warning. */
 RESULT record_steps_remove(record_steps *self, entry_id id, seqfs_error *error);
 
-/* All of it as one commit, for which the steps must all add or all remove. `*records` counts those that came or went.
- * Afterwards the store may only be closed. */
-RESULT record_steps_commit(record_steps *self, store *archive, uint64_t *records, seqfs_error *error);
+/* All of it as one commit, for which the steps must all add or all remove. Sets `records`, to those that came or went, and `bytes_out`. Afterwards the steps may only be freed. */
+RESULT record_steps_commit(record_steps *self, seqfs_result *out, seqfs_error *error);

@@ -5,10 +5,8 @@
 #include "io/crc_file.h"
 #include "io/held_back.h"
 #include "store/attributes.h"
-#include "tasks/existing.h"
 #include "tasks/job/joined_store.h"
 #include "tasks/job/target.h"
-#include "tasks/new_archive.h"
 #include "tasks/record_steps.h"
 
 #include <inttypes.h>
@@ -38,9 +36,7 @@ struct committer {
     joined_store store;
     name_list hinted; /* the paths of their data */
 
-    /* For records: */
-    tree *existing;
-    record_steps steps;
+    record_steps steps; /* for records */
 };
 
 static void close_window(committer *self) {
@@ -49,8 +45,6 @@ static void close_window(committer *self) {
 }
 
 static void committer_free(committer *self) {
-    record_steps_free(&self->steps);
-    tree_close(STEAL(self->existing));
     close_window(self);
     seq_archive_close(self->first);
     joined_store_free(&self->store);
@@ -249,15 +243,11 @@ static seqfs_status copy_records(committer *self, const char *name, const seq_ar
     (void)name;
     AUTO(reader) *records = NULL;
     AUTO_BUFFER value = {0};
-    AUTO_BUFFER scratch = {0};
     TRY(reader_open(from, NULL, &records, error));
     seqfs_status status;
     for (archive_record each; (status = reader_next(records, &each, error)) == SEQFS_OK; buffer_clear(&value)) {
-        bytes sort_key = {0};
         TRY(source_append(&each.value, (size_t)each.value.left, &value, error));
-        TRY(record_check(store_view(tree_store(self->existing)), each.key, buffer_bytes(&value), &scratch, &sort_key,
-                         error));
-        TRY(record_steps_add(&self->steps, sort_key, each.key, buffer_bytes(&value), error));
+        TRY(record_steps_add(&self->steps, each.key, buffer_bytes(&value), &(bool){false}, error));
     }
     self->size += archive_summary(from)->size;
     return status == SEQFS_END ? SEQFS_OK : status;
@@ -268,10 +258,9 @@ static seqfs_status commit_records(committer *self, seqfs_error *error) {
     archive_options how = *self->asked->options;
     how.no_attrs = true;
     lease_close(STEAL(self->target.lease));
-    TRY(existing_open_for_bulk(&self->target.address, &how, &(archive_request){0}, &self->existing, error));
-    TRY(record_steps_start(&self->steps, how.context, error));
+    TRY(record_steps_open(&self->steps, &self->target.address, &how, &(archive_request){0}, error));
     TRY(take_each(self, copy_records, error));
-    return record_steps_commit(&self->steps, tree_store(self->existing), &(uint64_t){0}, error);
+    return record_steps_commit(&self->steps, &(seqfs_result){0}, error);
 }
 
 static seqfs_status commit(committer *self, seqfs_error *error) {
@@ -296,7 +285,7 @@ static seqfs_status commit(committer *self, seqfs_error *error) {
 static void end_job(committer *self) {
     job_target *target = &self->target;
     seqfs_error ignored;
-    tree_close(STEAL(self->existing));
+    record_steps_free(&self->steps);
     transaction_close(STEAL(self->transaction));
     if (*target->staging.id && (target->lease || job_target_lock(target, &ignored) == SEQFS_OK) &&
         staging_end(target->lease, &target->staging, &ignored) == SEQFS_OK)
