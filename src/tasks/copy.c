@@ -100,21 +100,26 @@ static seqfs_status choose_spec(copier *self, seqfs_error *error) {
     return SEQFS_OK;
 }
 
-/* Takes from `file` what the directory of a MapFile or a job denies, and that of a job's first part. */
+/* Takes from a file's permissions what a directory above it denies, and describes that. */
+static seqfs_status narrow_by_directory(io_dir *above, io_info *file, io_info *out, seqfs_error *error) {
+    TRY(io_stat_name(above, ".", out, error));
+    privacy_discount_acl(out, above->path);
+    uint32_t denied = (out->mode & S_IXGRP ? 0 : S_IRWXG) | (out->mode & S_IXOTH ? 0 : S_IRWXO);
+    file->mode &= ~(denied | (denied && !io_same_group(file, out) ? S_IRWXG : 0));
+    return SEQFS_OK;
+}
+
+/* The same for the directory of a MapFile or a job, and for that of a job's first part. */
 static seqfs_status narrow_by_directories(const seq_archive *from, io_info *file, io_info *top, seqfs_error *error) {
     const layout *files = &from->layout;
-    TRY(io_stat_name(files->dir, ".", top, error));
-    privacy_discount_acl(top, files->dir->path);
-    privacy_narrow(file, top);
+    TRY(narrow_by_directory(files->dir, file, top, error));
     if (!archive_part(from, 0)->is_map)
         return SEQFS_OK;
     AUTO(io_dir) *map = NULL;
     io_info info;
     TRY(io_open_dir(files->dir, files->container == CONTAINER_MAP ? "." : archive_part_summary(from, 0)->name, &map,
                     error));
-    TRY(io_stat_name(map, ".", &info, error));
-    privacy_discount_acl(&info, map->path);
-    privacy_narrow(file, &info);
+    TRY(narrow_by_directory(map, file, &info, error));
     TRY(io_stat_if_present(map, "bloom", &info, error));
     if (info.mode)
         context_warn(from->view.context, SEQFS_OK, "%s: its bloom filter is not copied", files->path);
@@ -180,6 +185,7 @@ static seqfs_status admit(copier *self, const seq_archive *from, uint32_t denied
     return losses_add_unseen(&self->losses, self->admitted++, from, error);
 }
 
+/* An only source is copied at once, in as many passes as that takes. */
 static seqfs_status take_first(copier *self, archive_source *visited, seqfs_error *error) {
     self->first = STEAL(visited->archive);
     self->rewriter = (rewriter){{&self->to, &self->spec, .view = &self->first->view},
@@ -190,10 +196,14 @@ static seqfs_status take_first(copier *self, archive_source *visited, seqfs_erro
     if (self->rewriter.has_several_sources)
         return rewriter_start_pass(&self->rewriter, 0, error);
     self->rewriter.to.original = self->directory.mode ? &self->directory : NULL;
-    return SEQFS_OK;
+    seqfs_status status;
+    do
+        TRY(rewriter_start_pass(&self->rewriter, self->first->summary.size, error));
+    while ((status = rewriter_add(&self->rewriter, self->first, error)) == START_OVER);
+    return status;
 }
 
-/* Each of several sources is copied as it is visited. An only source stays open, and is copied after the walk. */
+/* Each of several sources is copied as it is visited, and START_OVER ends the walk. */
 static seqfs_status visit_source(void *context, archive_source *visited, seqfs_error *error) {
     copier *self = context;
     const seq_archive *from = visited->archive;
@@ -209,36 +219,22 @@ static seqfs_status visit_source(void *context, archive_source *visited, seqfs_e
 }
 
 static seqfs_status walk_sources(copier *self, seqfs_error *error) {
+    const copy_job *job = self->job;
     source_walk walk = {&self->reading, .rescues = true, .visit = visit_source, .context = self};
-    self->visited = 0;
-    TRY(sources_walk_all(&walk, self->job->sources, self->job->source_count, error));
-    if (!self->first)
-        return fail(error, SEQFS_ERR_UNSUPPORTED, "%s: has no archive below it that can be read",
-                    self->job->sources[0]);
-    return SEQFS_OK;
+    seqfs_status status;
+    while ((status = sources_walk_all(&walk, job->sources, job->source_count, error)) == START_OVER) {
+        if (!self->silent)
+            TRY(context_open(DEFAULT_CACHE_SIZE / 4, NULL, &self->silent, error));
+        self->reading.context = self->silent;
+        self->visited = 0;
+        TRY(rewriter_start_pass(&self->rewriter, 0, error));
+    }
+    if (status == SEQFS_OK && !self->first)
+        return fail(error, SEQFS_ERR_UNSUPPORTED, "%s: has no archive below it that can be read", job->sources[0]);
+    return status;
 }
 
-static seqfs_status pass_over_only_source(copier *self, seqfs_error *error) {
-    TRY(rewriter_start_pass(&self->rewriter, self->first->summary.size, error));
-    return rewriter_add(&self->rewriter, self->first, error);
-}
-
-static seqfs_status pass_over_sources_again(copier *self, seqfs_error *error) {
-    if (!self->silent)
-        TRY(context_open(DEFAULT_CACHE_SIZE / 4, NULL, &self->silent, error));
-    self->reading.context = self->silent;
-    TRY(rewriter_start_pass(&self->rewriter, 0, error));
-    return walk_sources(self, error);
-}
-
-/* `status` is the outcome of visiting the sources for the first time. */
-static seqfs_status finish(copier *self, seqfs_status status, seqfs_result *out, seqfs_error *error) {
-    bool has_several = self->rewriter.has_several_sources;
-    if (status == SEQFS_OK && !has_several)
-        status = pass_over_only_source(self, error);
-    while (status == START_OVER)
-        status = has_several ? pass_over_sources_again(self, error) : pass_over_only_source(self, error);
-    TRY(status);
+static seqfs_status finish(copier *self, seqfs_result *out, seqfs_error *error) {
     TRY(rewriter_finish(&self->rewriter, out, error));
     losses_report(&self->losses, self->job);
     return SEQFS_OK;
@@ -250,7 +246,8 @@ seqfs_status task_convert(const copy_job *job, seqfs_result *out, seqfs_error *e
     self.reading.as_tree = self.reading.as_tree || self.reading.as_union; /* which it joins in any case */
     self.reading.as_union = false;
     TRY(archive_resolve(job->to, job->options, &self.to, error));
-    return finish(&self, walk_sources(&self, error), out, error);
+    TRY(walk_sources(&self, error));
+    return finish(&self, out, error);
 }
 
 seqfs_status task_repair(const copy_job *job, seqfs_result *out, seqfs_error *error) {
@@ -260,5 +257,6 @@ seqfs_status task_repair(const copy_job *job, seqfs_result *out, seqfs_error *er
     TRY(archive_resolve(job->sources[0], job->options, &from, error));
     TRY(archive_resolve(job->to, job->options, &self.to, error));
     TRY(seq_archive_open_at(from.parent, from.name, job->options, true, &visited.archive, error));
-    return finish(&self, take_first(&self, &visited, error), out, error);
+    TRY(take_first(&self, &visited, error));
+    return finish(&self, out, error);
 }

@@ -2,29 +2,27 @@
 #pragma once
 
 #include "archive/files.h"
-#include "base/array.h"
+#include "archive/scan/reader.h"
 #include "tasks/copy.h"
 
 typedef struct lost_range {
     uint32_t origin;
-    uint32_t part;
+    size_t part; /* lost parts come after those that were read */
     uint64_t from;
     uint64_t until;
-    size_t path_at; /* in `paths` */
+    char *path;
 } lost_range;
 
 typedef struct loss_list {
     ARRAY(lost_range) ranges;
     size_t last_range; /* 0, or 1 more than the index of the last that was found while reading */
-    buffer paths;
 } loss_list;
 
 void losses_free(loss_list *self);
 
-/* Ranges that are found while reading come in order, and neighbours are joined. `*is_new` is false for one that an
- * earlier pass has noted. `origin` numbers the archive. */
-RESULT losses_add_range(loss_list *self, uint32_t origin, const part *in, uint64_t from, uint64_t until, bool *is_new,
-                        seqfs_error *error);
+/* For the damage that a reader has met, which is in `error`. It comes in order, and neighbours are joined. Unless an
+ * earlier pass has noted it, the observer hears of it. `origin` numbers the archive. */
+RESULT losses_add_damage(loss_list *self, uint32_t origin, const archive_record *at, const seqfs_context *context, seqfs_error *error);
 
 /* Once for each source: adds what no reading shows, which is a lost part, and an end that only the index knows of. */
 RESULT losses_add_unseen(loss_list *self, uint32_t origin, const seq_archive *archive, seqfs_error *error);

@@ -13,7 +13,6 @@ void rewriter_free(rewriter *self) {
     joined_attributes_close(STEAL(self->joined));
     runfile_close(STEAL(self->attributes));
     buffer_free(&self->last_key);
-    self->last_key = (buffer){0};
 }
 
 seqfs_status rewriter_start_pass(rewriter *self, uint64_t total, seqfs_error *error) {
@@ -161,14 +160,6 @@ static seqfs_status take_record(copying *self, archive_record *record, seqfs_err
     return buffer_set(&self->first_key, record->key, error);
 }
 
-static seqfs_status note_lost(const rewriter *self, const archive_record *at, seqfs_error *error) {
-    bool is_new;
-    TRY(losses_add_range(self->losses, self->source, at->from, at->offset, at->end, &is_new, error));
-    if (is_new)
-        context_note_fault(self->to.spec->context, SEQFS_ERR_DAMAGED, error);
-    return SEQFS_OK;
-}
-
 static seqfs_status pass_records(copying *self, reader *records, seqfs_error *error) {
     rewriter *owner = self->owner;
     archive_record record;
@@ -178,7 +169,7 @@ static seqfs_status pass_records(copying *self, reader *records, seqfs_error *er
             TRY(end_adjacent(self, error));
         if (status != SEQFS_OK && status != SEQFS_ERR_DAMAGED)
             return status == SEQFS_END ? end_block(self, error) : status;
-        TRY(status == SEQFS_OK ? take_record(self, &record, error) : note_lost(owner, &record, error));
+        TRY(status == SEQFS_OK ? take_record(self, &record, error) : losses_add_damage(owner->losses, owner->source, &record, owner->to.spec->context, error));
         TRY(context_advance(owner->to.spec->context, record.done - MIN(done, record.done), error));
     }
 }

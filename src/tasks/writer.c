@@ -19,7 +19,7 @@ struct record_writer {
     const io_address *at;
     archive_spec spec;
     const view *view;
-    privacy privacy;
+    io_info directory_like; /* from privacy_begin */
     builder *builder; /* with a sorter, only once the adding has ended */
     uint64_t records;
 
@@ -42,8 +42,7 @@ seqfs_status record_writer_open(const record_writer_options *options, record_wri
     if (!self)
         return fail_memory(error);
     *self = (record_writer){options->at, *options->spec, .view = options->view};
-    TRY(privacy_begin(&self->privacy, self->at, options->original, error));
-    self->spec.withheld |= self->privacy.withheld;
+    TRY(privacy_begin(self->at, options->original, &self->directory_like, &self->spec.withheld, error));
     if (options->sorts)
         TRY(io_scratch(&self->spill.file, error));
     TRY(options->sorts ? sorter_open(SORTER_MEMORY, &self->sorter, error) : start_builder(self, error));
@@ -170,7 +169,7 @@ seqfs_status record_writer_finish(record_writer *self, const runfile *entries, s
         TRY(write_all_sorted(self, error));
     TRY(context_check(self->spec.context, error));
     TRY(builder_finish(self->builder, entries, entries ? key_type_schema(self->view->keys) : NULL, error));
-    privacy_apply(&self->privacy);
+    privacy_apply(self->at, &self->directory_like);
     if (self->sorter && spec_hashes_keys(&self->spec) && self->records > 1 && !self->has_keys)
         context_warn(self->spec.context, SEQFS_OK,
                      "%s: all its records are in one part, since their keys are empty and the hash goes by the "
