@@ -54,16 +54,13 @@ seqfs_status seqfs_extract(const char *archive, const char *directory, const cha
     extract_job *job = &chosen->extract;
     job->from = archive;
     job->to = directory ? directory : chosen->tar;
+    job->as_tar = !directory;
     job->paths = (char *const *)paths;
     job->path_count = path_count;
     job->umask = io_umask();
     job->options = &chosen->how;
     job->totals = &self.result;
-    return task_end(&self,
-                    (!directory                ? task_extract_tar
-                     : io_is_remote(directory) ? task_extract_remote
-                                               : task_extract)(job, error),
-                    error);
+    return task_end(&self, task_extract(job, error), error);
 }
 
 static seqfs_status copy(__typeof__(task_convert) *run, copy_job job, const seqfs_options *options,

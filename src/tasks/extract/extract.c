@@ -1,198 +1,125 @@
-/* Extracts into a local directory. Files wait, and are then written on all cores in the order of their records, so that
- * a block is not decoded again for each of its files. */
-#include "base/job_queue.h"
-#include "tasks/extract/restore.h"
-#include "tasks/extract/selection.h"
+#include "tasks/extract/destinations.h"
 
-#include <unistd.h>
+#include "archive/address/selection.h"
+#include "archive/archive.h"
+#include "tasks/libarchive.h"
+#include "tree/paths.h"
 
-/* Long runs keep the threads in different directories, where they do not wait for each other. */
-#define SHARE_FILES 1024
-#define SHARE_BYTES (8 * MIB)
-#define SHARES_PER_CORE 3
-/* Memory for the files that are sorted together. Each block is decoded at most once for each such lot. */
-#define ORDERED_MEMORY MIB
-#define UNORDERED_MEMORY (128 * MIB)
-
-typedef struct extraction extraction;
-
-typedef struct waiting {
-    node *file;
-    folder *in;
-    char *name;
-    bool is_written;
-} waiting;
-
-/* The files that one thread writes in one go. */
-typedef struct share {
-    pool_job job;
-    extraction *owner;
-    size_t count;
-    waiting files[SHARE_FILES];
-} share;
-
-struct extraction {
-    restorer how;
-    folder_cursor where;
-    folder *current;
-    job_queue shares;
-    atomic_bool gave_up;
-    ARRAY(waiting) lot;
-    size_t lot_memory;
-    size_t memory_limit;
-};
-
-static bool would_fail_again(seqfs_status status, const seqfs_error *error) {
-    return error_is(status, error, ENOSPC) || error_is(status, error, EDQUOT) || error_is(status, error, EROFS) ||
-           error_is(status, error, ENOMEM);
+static void selections_free(selections *all) {
+    FOR_ITEMS (each, all)
+        buffer_free(each);
+    array_free(all);
 }
 
-static void write_share(pool_job *job) {
-    share *self = (share *)job;
-    const seqfs_context *context = tree_context(self->owner->how.files);
-    folder_cursor where = {0};
-    for (waiting *each = self->files; each < self->files + self->count && !self->owner->gave_up; each++) {
-        seqfs_error error;
-        seqfs_status status = folder_cursor_move(&where, each->in, &error);
-        if (status == SEQFS_OK)
-            status = restore_node(&self->owner->how, &where, each->name, each->file, &error);
-        if (!context->cancelled)
-            context_note_fault(context, status, &error);
-        tree_place place = tree_place_of(self->owner->how.files, each->file);
-        each->is_written = status == SEQFS_OK;
-        if (would_fail_again(status, &error) || context_advance(context, place.stored_size, &error) != SEQFS_OK)
-            self->owner->gave_up = true;
+static int compare_selections(const void *a, const void *b) {
+    return bytes_compare(buffer_bytes(a), buffer_bytes(b));
+}
+
+static seqfs_status add_selection(tree *files, const char *typed, selections *all, seqfs_error *error) {
+    AUTO_BUFFER names = {0};
+    node *at = tree_root(files);
+    bytes rest = bytes_of_string(typed);
+    for (bytes name; (name = path_take_name(&rest)).size;) {
+        TRY(path_step_down(files, &at, name, error));
+        buffer_put(&names, name);
+        buffer_put_u8(&names, 0);
     }
-    folder_cursor_close(&where);
+    tree_release(files, at, 1);
+    TRY(buffer_check(&names, error));
+    TRY(array_push(all, names, error));
+    names = (buffer){0};
+    return SEQFS_OK;
 }
 
-/* Each share is collected before the queue goes, so it holds nothing then. */
-static const job_kind share_kind = {sizeof(share), write_share, NULL};
-
-static void collect_oldest(extraction *self) {
-    share *oldest = job_queue_wait(&self->shares);
-    for (const waiting *each = oldest->files; each < oldest->files + oldest->count; each++) {
-        tree_place place = tree_place_of(self->how.files, each->file);
-        if (each->is_written)
-            extract_count_file(self->how.job, place.stored_size, place.size);
-        tree_release(self->how.files, each->file, 1);
-        folder_unref(each->in, &self->where);
-        free(each->name);
+static seqfs_status open_tree(const extract_job *job, tree **out, seqfs_error *error) {
+    AUTO_ADDRESS address = {0};
+    AUTO(io_file) *journal = NULL;
+    if (!job->from_journal) {
+        archive_options how = *job->options;
+        how.read_only = true;
+        TRY(selection_resolve(job->from, job->options, &address, error));
+        return tree_open_address(&address, &how, out, error);
     }
-    oldest->count = 0;
-    job_queue_pop(&self->shares);
+    TRY(archive_resolve(job->from, job->options, &address, error));
+    TRY(io_open(address.parent, address.name, IO_READ, &journal, error));
+    return tree_open_journal(journal, job->options, out, error);
 }
 
-static share *next_share(extraction *self) {
-    if (job_queue_is_full(&self->shares))
-        collect_oldest(self);
-    share *empty = job_queue_filling(&self->shares);
-    empty->owner = self;
-    return empty;
-}
-
-static int compare_places(const void *left, const void *right, void *files) {
-    tree_place a = tree_place_of(files, ((const waiting *)left)->file);
-    tree_place b = tree_place_of(files, ((const waiting *)right)->file);
-    if (a.archive != b.archive)
-        return compare_u64(a.archive, b.archive);
-    if (a.part != b.part)
-        return compare_u64(a.part, b.part);
-    return a.offset != b.offset ? compare_u64(a.offset, b.offset) : compare_u64(a.index, b.index);
-}
-
-static void deal_lot(extraction *self) {
-    waiting *files = self->lot.items;
-    size_t count = self->lot.count;
-    if (count)
-        qsort_r(files, count, sizeof *files, compare_places, self->how.files);
-    for (size_t i = 0; i < count;) {
-        share *next = next_share(self);
-        for (uint64_t size = 0; i < count && next->count < SHARE_FILES && size < SHARE_BYTES; i++) {
-            next->files[next->count++] = files[i];
-            size += tree_place_of(self->how.files, files[i].file).size;
-        }
-        job_queue_submit(&self->shares);
+/* Each of the job's paths that does not exist is a fault. */
+static seqfs_status select_paths(const extract_job *job, tree *files, selections *chosen, seqfs_error *error) {
+    for (size_t i = 0; i < job->path_count; i++) {
+        seqfs_status status = add_selection(files, job->paths[i], chosen, error);
+        context_note_fault(tree_context(files), path_blame(status, files, bytes_of_string(job->paths[i]), error),
+                           error);
     }
-    self->lot.count = 0;
-    self->lot_memory = 0;
+    array_sort(chosen, compare_selections);
+    return job->path_count ? SEQFS_OK : add_selection(files, "", chosen, error);
 }
 
-/* Takes over the reference to `file`, even when it fails. */
-static seqfs_status add_file(extraction *self, bytes name, node *file, seqfs_error *error) {
-    waiting added = {file, self->current, .name = strndup((const char *)name.data, name.size)};
-    if (!added.name || array_push(&self->lot, added, error) != SEQFS_OK) {
-        free(added.name);
-        tree_release(self->how.files, file, 1);
-        return fail_memory(error);
+typedef struct selection_walk {
+    tree *files;
+    const visitor *with;
+    size_t entered; /* directories of the path before that have not been left */
+} selection_walk;
+
+static void leave_to(selection_walk *self, size_t depth) {
+    for (; self->entered > depth; self->entered--)
+        self->with->leave(self->with->context);
+}
+
+static size_t count_common(bytes before, bytes names) {
+    size_t common = 0;
+    while (before.size && names.size && bytes_equal(bytes_take_item(&before, 0), bytes_take_item(&names, 0)))
+        common++;
+    return common;
+}
+
+static seqfs_status walk_selection(selection_walk *self, bytes names, seqfs_error *error) {
+    visit item = {.node = tree_root(self->files), .descend = true};
+    seqfs_status status = SEQFS_OK;
+    for (size_t depth = 0; names.size && item.descend && status == SEQFS_OK; depth++) {
+        item.name = bytes_take_item(&names, 0);
+        TRY(path_step_down(self->files, &item.node, item.name, error));
+        if ((item.descend = depth < self->entered))
+            continue;
+        status = self->with->enter(self->with->context, &item, error);
+        self->entered += item.descend;
     }
-    folder_ref(self->current);
-    self->lot_memory += 2 * sizeof added + tree_place_of(self->how.files, file).memory + name.size;
-    if (self->lot_memory >= self->memory_limit)
-        deal_lot(self);
-    TRY(context_check(tree_context(self->how.files), error));
-    return self->gave_up ? fail_as(error, ECANCELED, "the remaining files are not extracted") : SEQFS_OK;
+    if (item.descend && status == SEQFS_OK)
+        status = traverse(self->files, item.node, self->with, error);
+    if (!item.keep)
+        tree_release(self->files, item.node, 1);
+    return status;
 }
 
-static void write_the_rest(extraction *self) {
-    deal_lot(self);
-    while (self->shares.submitted)
-        collect_oldest(self);
-}
-
-static void extraction_finish(extraction *self) {
-    write_the_rest(self);
-    job_queue_free(&self->shares);
-    array_free(&self->lot);
-    folder_unref(self->current, &self->where);
-}
-
-static void leave_folder(void *context) {
-    extraction *self = context;
-    folder *left = self->current;
-    self->current = folder_ref(left->parent);
-    folder_unref(left, &self->where);
-}
-
-/* A directory that cannot be made is reported, and what is in it is left out. */
-static seqfs_status extract_entry(void *context, visit *item, seqfs_error *error) {
-    extraction *self = context;
-    if ((item->keep = !S_ISDIR(tree_mode(self->how.files, item->node))))
-        return add_file(self, item->name, item->node, error);
-    struct stat wanted;
-    tree_stat(self->how.files, item->node, &wanted);
-    folder *made;
-    seqfs_status status =
-        folder_open(&self->where, self->current, item->name, &wanted, self->how.job->force, &made, error);
-    context_note_fault(tree_context(self->how.files), status, error);
-    if ((item->descend = status == SEQFS_OK)) {
-        folder_unref(self->current, &self->where);
-        self->current = made;
+seqfs_status selections_walk(tree *files, const selections *chosen, const visitor *with, seqfs_error *error) {
+    selection_walk self = {files, with, 0};
+    bytes before = {0};
+    for (size_t i = 0; i < chosen->count; i++) {
+        bytes names = buffer_bytes(&chosen->items[i]);
+        if (i > 0 && bytes_start_with(names, before))
+            continue;
+        leave_to(&self, count_common(before, names));
+        TRY(walk_selection(&self, names, error));
+        before = names;
     }
     return SEQFS_OK;
 }
 
 seqfs_status task_extract(const extract_job *job, seqfs_error *error) {
+    AUTO_ADDRESS remote = {0};
     AUTO(tree) *files = NULL;
-    AUTO_SELECTIONS chosen = {0};
-    TRY(io_require_path(job->to, error));
-    TRY(selections_open(job, &files, &chosen, error));
+    __attribute__((cleanup(selections_free))) selections chosen = {0};
+    bool is_remote = !job->as_tar && io_is_remote(job->to);
+    if (job->as_tar)
+        TRY(libarchive_load(error));
+    TRY(is_remote ? archive_resolve(job->to, job->options, &remote, error) : io_require_path(job->to, error));
+    if (is_remote && !remote.parent->storage->can_create)
+        return fail_as(error, EROFS, "%s: nothing can be written to %s", remote.path, remote.parent->storage->name);
+    TRY(open_tree(job, &files, error));
+    TRY(select_paths(job, files, &chosen, error));
     if (chosen.count == 0)
         return SEQFS_OK;
-
-    __attribute__((cleanup(extraction_finish))) extraction self = {.how = {files, job, geteuid(), getegid()}};
-    struct stat wanted;
-    tree_stat(files, tree_root(files), &wanted);
-
-    TRY(folder_open_top(io_local_path(job->to), &wanted, tree_context(files), &self.current, error));
-    tree_avoid(files, self.current->device, self.current->inode);
-    self.memory_limit = tree_storage_of(files).in_key_order ? ORDERED_MEMORY : UNORDERED_MEMORY;
-    unsigned cores = pool_core_count();
-    pool *workers = tree_context(files)->pool;
-    pool_widen(workers, cores); /* they wait for the disk, too */
-    TRY(job_queue_start(&self.shares, &share_kind, (size_t)SHARES_PER_CORE * cores, workers, error));
-    context_begin(tree_context(files), "extracting", job->path_count ? 0 : tree_storage_of(files).size);
-    TRY(selections_walk(files, &chosen, &(visitor){extract_entry, leave_folder, &self}, error));
-    write_the_rest(&self);
-    return context_check(tree_context(files), error);
+    return is_remote ? extract_to_remote(job, &remote, files, &chosen, error)
+                     : (job->as_tar ? extract_to_tar : extract_to_directory)(job, files, &chosen, error);
 }

@@ -9,7 +9,8 @@
 typedef struct extract_job {
     const char *from;
     bool from_journal; /* `from` is a journal without its archive */
-    const char *to;
+    const char *to; /* a directory, which may be on HDFS or S3. A symlink is a fault there, since neither has any */
+    bool as_tar; /* it is a tar file instead, whose ending may ask for compression; "-" is standard output */
     char *const *paths; /* without any, everything */
     size_t path_count;
     bool force;   /* replace what is there */
@@ -18,18 +19,6 @@ typedef struct extract_job {
     seqfs_result *totals; /* gets the files and symlinks that are written */
 } extract_job;
 
-static inline void extract_count_file(const extract_job *job, uint64_t stored_size, uint64_t size) {
-    job->totals->records++;
-    job->totals->bytes_in += stored_size;
-    job->totals->bytes_out += size;
-}
-
 /* The failure of a single file goes to the context's observer, and the rest is extracted. No file is left half written,
- * even when the context is cancelled. */
+ * even when the context is cancelled, and after a failure no tar file is left. */
 RESULT task_extract(const extract_job *job, seqfs_error *error);
-
-/* The same into a directory on HDFS or S3. A symlink is a fault, since neither has any. */
-RESULT task_extract_remote(const extract_job *job, seqfs_error *error);
-/* The job's `to` is the tar file, whose ending may ask for compression; "-" is standard output. A file that cannot be
- * read is a fault, and is left out. After a failure no tar file is left. */
-RESULT task_extract_tar(const extract_job *job, seqfs_error *error);

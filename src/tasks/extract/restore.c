@@ -14,18 +14,7 @@ typedef struct target {
     node *node;
     struct stat attributes;
     int fd;
-    const char *unfinished; /* NULL, or the name of what was made and is neither kept nor removed yet */
-
 } target;
-
-/* Keeps what was made if `status` is SEQFS_OK, and otherwise removes it. */
-static seqfs_status settle(target *self, seqfs_status status) {
-    if (self->unfinished && status != SEQFS_OK)
-        unlinkat(self->in->fd, self->unfinished, 0);
-
-    self->unfinished = NULL;
-    return status;
-}
 
 static seqfs_status refuse(const target *self, int errnum, seqfs_error *error) {
     return folder_fail(self->in->at, self->name, errnum, error);
@@ -63,15 +52,15 @@ static seqfs_status fill_file(target *self, seqfs_error *error) {
 
 /* O_EXCL follows no symlink, and never writes to a file that has another name elsewhere. */
 static seqfs_status make_file(target *self, const char *name, seqfs_error *error) {
-
     mode_t mode = is_plain(self) ? self->attributes.st_mode & ACCESSPERMS : S_IRUSR | S_IWUSR;
     self->fd = openat(self->in->fd, name, O_WRONLY | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC, mode);
     if (self->fd < 0)
         return refuse(self, errno, error);
-    self->unfinished = name;
     seqfs_status status = fill_file(self, error);
     if (close(self->fd) != 0 && status == SEQFS_OK)
         status = refuse(self, errno, error);
+    if (status != SEQFS_OK)
+        unlinkat(self->in->fd, name, 0);
     return status;
 }
 
@@ -80,15 +69,14 @@ static seqfs_status make_symlink(target *self, const char *name, seqfs_error *er
     TRY(path_read_link(self->restorer->files, self->node, &text, error));
     const struct stat *wanted = &self->attributes;
     int dir = self->in->fd;
-
     if (symlinkat((const char *)text.data, dir, name) != 0)
         return refuse(self, errno, error);
-    self->unfinished = name;
     IGNORE(fchownat(dir, name, wanted->st_uid, wanted->st_gid, AT_SYMLINK_NOFOLLOW));
     IGNORE(utimensat(dir, name, (struct timespec[]){wanted->st_atim, wanted->st_mtim}, AT_SYMLINK_NOFOLLOW));
     return SEQFS_OK;
 }
 
+/* A failure leaves nothing behind. */
 static seqfs_status make(target *self, const char *name, seqfs_error *error) {
     return S_ISLNK(self->attributes.st_mode) ? make_symlink(self, name, error) : make_file(self, name, error);
 }
@@ -98,16 +86,18 @@ static seqfs_status replace(target *self, seqfs_error *error) {
     char temporary[64];
     snprintf(temporary, sizeof temporary, ".seqfs-%d-%llx", (int)syscall(SYS_gettid),
              (unsigned long long)self->attributes.st_ino);
-    seqfs_status status = make(self, temporary, error);
-    if (status == SEQFS_OK && renameat(self->in->fd, temporary, self->in->fd, self->name) != 0)
-        status = refuse(self, errno, error);
-    return settle(self, status);
+    TRY(make(self, temporary, error));
+    if (renameat(self->in->fd, temporary, self->in->fd, self->name) == 0)
+        return SEQFS_OK;
+    int cause = errno;
+    unlinkat(self->in->fd, temporary, 0);
+    return refuse(self, cause, error);
 }
 
 seqfs_status restore_node(const restorer *self, const folder_cursor *where, const char *name, node *file,
                           seqfs_error *error) {
     target made = {self, where, name, file, .fd = -1};
     tree_stat(self->files, file, &made.attributes);
-    seqfs_status status = settle(&made, make(&made, name, error));
+    seqfs_status status = make(&made, name, error);
     return self->job->force && error_is(status, error, EEXIST) ? replace(&made, error) : status;
 }

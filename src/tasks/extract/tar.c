@@ -2,7 +2,7 @@
 #include "archive/address/listing.h"
 #include "base/advice.h"
 #include "io/io.h"
-#include "tasks/extract/selection.h"
+#include "tasks/extract/destinations.h"
 #include "tasks/libarchive.h"
 #include "tree/paths.h"
 
@@ -15,8 +15,8 @@
 typedef struct tar_writer {
     tree *files;
     const char *name; /* for messages */
-    char *temporary;  /* NULL, or what is written until it is whole */
-    char *replaced;   /* NULL, or the path without symlinks of the file that exists */
+    char *temporary;  /* NULL, or what is written until it is whole, */
+    char *final; /* and then has this path. It is free of symlinks if a file is there */
     int fd;
     struct archive *tar;
     struct archive_entry *member;
@@ -38,7 +38,7 @@ static void tar_writer_free(tar_writer *self) {
     if (self->temporary)
         unlink(self->temporary);
     free(self->temporary);
-    free(self->replaced);
+    free(self->final);
     buffer_free(&self->path);
     buffer_free(&self->contents);
 }
@@ -98,7 +98,7 @@ static seqfs_status add_member(tar_writer *self, node *file, const struct stat *
     TRY(status);
     TRY(write_header(self, of, tree_owner(self->files, file), error));
     if (!S_ISDIR(of->st_mode))
-        extract_count_file(self->job, tree_place_of(self->files, file).stored_size, (uint64_t)of->st_size);
+        extract_count_file(self->job, tree_place_of(self->files, file));
     if (!S_ISREG(of->st_mode))
         return context_check(tree_context(self->files), error);
     return (size_t)of->st_size > HELD_LIMIT ? tree_read_all(self->files, file, (sink){write_contents, self}, error)
@@ -155,39 +155,34 @@ static bool is_standard_output(const struct stat *file) {
     return fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == file->st_dev && output.st_ino == file->st_ino;
 }
 
-static seqfs_status plan_to_replace(tar_writer *self, seqfs_error *error) {
-    if (is_sequence_file(self->name))
+static seqfs_status open_temporary(tar_writer *self, bool replaces, mode_t mode, seqfs_error *error) {
+    if (replaces && is_sequence_file(self->name))
         return fail_as(error, EEXIST, "%s: is a SequenceFile, which a tar file never replaces", self->name);
-    if (!self->job->force)
+    if (replaces && !self->job->force)
         return fail_as(error, EEXIST, "%s: already exists" ADVISE_FORCE, self->name);
-    return (self->replaced = realpath(self->name, NULL)) ? SEQFS_OK : fail_errno(error, errno, "%s", self->name);
-}
-
-static const char *final_path(const tar_writer *self) {
-    return self->replaced ? self->replaced : self->name;
+    if (!(self->final = replaces ? realpath(self->name, NULL) : strdup(self->name)))
+        return fail_errno(error, errno, "%s", self->name);
+    bytes directory = path_directory(bytes_of_string(self->final));
+    AUTO_FREE char *path = string_printf("%.*s.seqfs-%d.tar", (int)directory.size, directory.data, (int)getpid());
+    if (!path)
+        return fail_memory(error);
+    if ((self->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)) < 0)
+        return fail_errno(error, errno, "%s", self->name);
+    self->temporary = STEAL(path);
+    return SEQFS_OK;
 }
 
 /* A file that is replaced stays until the new one is whole. A pipe or a device is just written to. */
 static seqfs_status open_output(tar_writer *self, seqfs_error *error) {
     struct stat found;
-    bool exists = stat(self->name, &found) == 0;
-    if (exists && is_standard_output(&found)) /* as /dev/stdout is */
+    if (stat(self->name, &found) != 0)
+        return open_temporary(self, false, 0666, error);
+    if (is_standard_output(&found)) /* as /dev/stdout is */
         return SEQFS_OK;
-    if (exists && S_ISREG(found.st_mode))
-        TRY(plan_to_replace(self, error));
-    if (!exists || S_ISREG(found.st_mode)) {
-        bytes directory = path_directory(bytes_of_string(final_path(self)));
-        if (!(self->temporary = string_printf("%.*s.seqfs-%d.tar", (int)directory.size, directory.data, (int)getpid())))
-            return fail_memory(error);
-    }
-    self->fd = self->temporary ? open(self->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                                      exists ? found.st_mode & 0666 : 0666)
-                               : open(self->name, O_WRONLY | O_CLOEXEC);
-    if (self->fd >= 0)
-        return SEQFS_OK;
-    error_set_errno(error, errno, "%s", self->name);
-    free(STEAL(self->temporary));
-    return SEQFS_ERR_SYSTEM;
+    if (S_ISREG(found.st_mode))
+        return open_temporary(self, true, found.st_mode & 0666, error);
+    self->fd = open(self->name, O_WRONLY | O_CLOEXEC);
+    return self->fd < 0 ? fail_errno(error, errno, "%s", self->name) : SEQFS_OK;
 }
 
 static seqfs_status start(tar_writer *self, seqfs_error *error) {
@@ -202,20 +197,13 @@ static seqfs_status start(tar_writer *self, seqfs_error *error) {
 
 static seqfs_status finish(tar_writer *self, seqfs_error *error) {
     TRY(check(self, libarchive.write_close(self->tar), error));
-    if (self->temporary && (fsync(self->fd) != 0 || rename(self->temporary, final_path(self)) != 0))
+    if (self->temporary && (fsync(self->fd) != 0 || rename(self->temporary, self->final) != 0))
         return fail_errno(error, errno, "%s", self->name);
     free(STEAL(self->temporary));
     return SEQFS_OK;
 }
 
-seqfs_status task_extract_tar(const extract_job *job, seqfs_error *error) {
-    TRY(libarchive_load(error));
-    AUTO(tree) *files = NULL;
-    AUTO_SELECTIONS chosen = {0};
-    TRY(io_require_path(job->to, error));
-    TRY(selections_open(job, &files, &chosen, error));
-    if (chosen.count == 0)
-        return SEQFS_OK;
+seqfs_status extract_to_tar(const extract_job *job, tree *files, const selections *chosen, seqfs_error *error) {
     bool is_standard = !strcmp(job->to, "-");
     __attribute__((cleanup(tar_writer_free))) tar_writer self = {
         files, is_standard ? "standard output" : io_local_path(job->to), .fd = STDOUT_FILENO, .job = job};
@@ -226,6 +214,6 @@ seqfs_status task_extract_tar(const extract_job *job, seqfs_error *error) {
         tree_avoid(files, own.st_dev, own.st_ino);
     TRY(start(&self, error));
     context_begin(tree_context(files), "extracting", 0);
-    TRY(selections_walk(files, &chosen, &(visitor){enter, leave, &self}, error));
+    TRY(selections_walk(files, chosen, &(visitor){enter, leave, &self}, error));
     return finish(&self, error);
 }

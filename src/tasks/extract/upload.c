@@ -1,10 +1,9 @@
 /* Copies the files of an archive into a directory on HDFS or S3. */
 #include "archive/address/listing.h"
-#include "archive/archive.h"
 #include "base/advice.h"
 #include "base/for_each.h"
 #include "base/random.h"
-#include "tasks/extract/selection.h"
+#include "tasks/extract/destinations.h"
 #include "tree/paths.h"
 
 #include <inttypes.h>
@@ -28,9 +27,8 @@ typedef struct uploader {
     io_dir *top;
     const extract_job *job;
     upload_list entered; /* the top first */
-    upload_list lot;
+    upload_list lot; /* has room for all of those, so that leaving cannot fail */
     uint64_t lot_bytes;
-    seqfs_error failure; /* of leaving a directory */
 } uploader;
 
 static void empty(uploader *self, upload_list *list) {
@@ -117,8 +115,7 @@ static seqfs_status upload_lot(uploader *self, seqfs_error *error) {
     TRY(for_each(self->lot.count, io_width(true), upload_file, self, error));
     FOR_ITEMS (each, &self->lot) {
         if (each->is_written)
-            extract_count_file(self->job, tree_place_of(self->files, each->file).stored_size,
-                               tree_place_of(self->files, each->file).size);
+            extract_count_file(self->job, tree_place_of(self->files, each->file));
         if (each->is_restored)
             TRY(context_go_on(tree_context(self->files), restore(self, each->path, each, error), error));
     }
@@ -127,16 +124,17 @@ static seqfs_status upload_lot(uploader *self, seqfs_error *error) {
     return SEQFS_OK;
 }
 
-/* Takes over `path`. */
-static seqfs_status add(uploader *self, upload_list *to, buffer *path, const node *of, seqfs_error *error) {
+/* `path` is NULL if memory has run out, and is taken over. */
+static seqfs_status add(uploader *self, upload_list *to, char *path, const node *of, seqfs_error *error) {
     struct stat found;
     tree_stat(self->files, of, &found);
-    TRY(buffer_check(path, error));
-    return array_push(to,
-                      ((upload){(char *)STEAL(path->data),
-                                .wanted = {found.st_mode, .size = (uint64_t)found.st_size, .mtime = found.st_mtim},
-                                .owner = tree_owner(self->files, of)}),
-                      error);
+    if (!path || !array_reserve(to, 1) || !array_reserve(&self->lot, self->entered.count + 1)) {
+        free(path);
+        return fail_memory(error);
+    }
+    to->items[to->count++] = (upload){path, .wanted = {found.st_mode, .size = (uint64_t)found.st_size, .mtime = found.st_mtim},
+                                .owner = tree_owner(self->files, of)};
+    return SEQFS_OK;
 }
 
 /* It stays private until its contents are in. */
@@ -158,16 +156,13 @@ static seqfs_status make_directory(const uploader *self, io_dir *parent, const c
 
 static seqfs_status enter(void *context, visit *item, seqfs_error *error) {
     uploader *self = context;
-    TRY(error_repeat(&self->failure, error));
     if (self->lot.count >= LOT_SIZE || self->lot_bytes >= LOT_BYTES)
         TRY(upload_lot(self, error));
-    AUTO_BUFFER path = {0};
-    if (self->entered.count > 1)
-        buffer_printf(&path, "%s/", array_last(&self->entered)->path);
-    buffer_printf(&path, "%.*s", (int)item->name.size, item->name.data);
+    const char *above = self->entered.count > 1 ? array_last(&self->entered)->path : "";
+    char *path = string_printf("%s%s%.*s", above, *above ? "/" : "", (int)item->name.size, item->name.data);
     bool is_directory = S_ISDIR(tree_mode(self->files, item->node));
     upload_list *list = is_directory ? &self->entered : &self->lot;
-    TRY(add(self, list, &path, item->node, error));
+    TRY(add(self, list, path, item->node, error));
     upload *added = array_last(list);
     if ((item->keep = !is_directory)) {
         added->file = item->node;
@@ -184,36 +179,21 @@ static seqfs_status enter(void *context, visit *item, seqfs_error *error) {
 
 static void leave(void *context) {
     uploader *self = context;
-    upload left = self->entered.items[--self->entered.count];
-    if (array_push(&self->lot, left, &self->failure) != SEQFS_OK)
-        free(left.path);
+    self->lot.items[self->lot.count++] = self->entered.items[--self->entered.count];
 }
 
-seqfs_status task_extract_remote(const extract_job *job, seqfs_error *error) {
-    AUTO_ADDRESS address = {0};
-    AUTO(tree) *files = NULL;
-    AUTO_SELECTIONS chosen = {0};
-    TRY(archive_resolve(job->to, job->options, &address, error));
-    if (!address.parent->storage->can_create)
-        return fail_as(error, EROFS, "%s: nothing can be written to %s", address.path, address.parent->storage->name);
-    TRY(selections_open(job, &files, &chosen, error));
-    if (chosen.count == 0)
-        return SEQFS_OK;
-
+seqfs_status extract_to_remote(const extract_job *job, const io_address *to, tree *files, const selections *chosen, seqfs_error *error) {
     __attribute__((cleanup(uploader_free))) uploader self = {files, .job = job};
-    AUTO_BUFFER path = {0};
     io_info top;
-    buffer_printf(&path, ".");
-    TRY(add(&self, &self.entered, &path, tree_root(files), error));
-    TRY(make_directory(&self, address.parent, address.name, array_last(&self.entered), error));
-    TRY(io_open_dir(address.parent, address.name, &self.top, error));
+    TRY(add(&self, &self.entered, strdup("."), tree_root(files), error));
+    TRY(make_directory(&self, to->parent, to->name, array_last(&self.entered), error));
+    TRY(io_open_dir(to->parent, to->name, &self.top, error));
     TRY(io_stat_if_present(self.top, ".", &top, error));
     if (top.inode)
         tree_avoid(files, top.device, top.inode);
     context_begin(tree_context(files), "extracting", job->path_count ? 0 : tree_storage_of(files).size);
-    TRY(selections_walk(files, &chosen, &(visitor){enter, leave, &self}, error));
+    TRY(selections_walk(files, chosen, &(visitor){enter, leave, &self}, error));
     while (self.entered.count)
         leave(&self);
-    TRY(error_repeat(&self.failure, error));
     return upload_lot(&self, error);
 }
