@@ -11,7 +11,6 @@ lib_sources += files(
   'get.c',
   'import.c',
   'job/commit.c',
-  'job/joined_store.c',
   'job/target.c',
   'joined_attributes.c',
   'losses.c',

@@ -4,15 +4,17 @@
 #include "base/for_each.h"
 #include "io/crc_file.h"
 #include "io/held_back.h"
-#include "store/attributes.h"
-#include "tasks/job/joined_store.h"
+#include "store/create/new_store.h"
+#include "store/transaction/transaction.h"
 #include "tasks/job/target.h"
+#include "tasks/joined_attributes.h"
 #include "tasks/record_steps.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
 
 #define WINDOW 32 /* archives that are open at once */
+#define JOIN_MEMORY (4 * MIB) /* which Spark's driver spends */
 
 typedef struct committer committer;
 typedef seqfs_status (*take_archive)(committer *self, const char *name, const seq_archive *from, seqfs_error *error);
@@ -33,8 +35,12 @@ struct committer {
     size_t part_count;
     uint8_t sync[SYNC_SIZE]; /* of one of them */
     uint32_t common_mode;    /* the permissions that all have */
-    joined_store store;
-    name_list hinted; /* the paths of their data */
+
+    /* For the attribute store, unless the job appends: */
+    joined_attributes *attributes;
+    hint_list *hints;
+    name_list hinted; /* the paths of the data that those list */
+    new_store store;
 
     record_steps steps; /* for records */
 };
@@ -47,7 +53,9 @@ static void close_window(committer *self) {
 static void committer_free(committer *self) {
     close_window(self);
     seq_archive_close(self->first);
-    joined_store_free(&self->store);
+    joined_attributes_close(self->attributes);
+    hint_list_close(self->hints);
+    new_store_free(&self->store);
     name_list_free(&self->hinted);
     io_file_unref(self->model);
     io_dir_unref(self->stage);
@@ -104,7 +112,7 @@ static seqfs_status take_each(committer *self, take_archive take, seqfs_error *e
 static seqfs_status copy_access(committer *self, const char *staged, seqfs_error *error) {
     io_info like = self->target.like;
     io_info made;
-    if (!like.mode || like.lacks_mode)
+    if (!like.mode)
         return SEQFS_OK;
     if (self->model) {
         AUTO(io_file) *file = NULL;
@@ -123,11 +131,10 @@ static seqfs_status copy_access(committer *self, const char *staged, seqfs_error
 static seqfs_status create_side_file(void *context, const char *name, io_file **out, seqfs_error *error) {
     committer *self = context;
     const io_info *like = &self->target.like;
-    bool copies_access = like->mode && !like->lacks_mode;
     unsigned withheld = io_flags_for_mode(self->common_mode) | (self->common_mode & S_IWGRP ? 0U : IO_NO_GROUP_WRITE) |
                         (self->common_mode & S_IWOTH ? 0U : IO_NO_OTHERS_WRITE);
-    TRY(io_open(self->stage, name, IO_CREATE | (copies_access ? IO_PRIVATE : withheld), out, error));
-    if (copies_access)
+    TRY(io_open(self->stage, name, IO_CREATE | (like->mode ? IO_PRIVATE : withheld), out, error));
+    if (like->mode)
         TRY(self->model ? io_copy_access(*out, self->model, error) : io_set_access(*out, like, error));
     return self->stage->storage->drops_idle_uploads ? io_hold_back(out, error) : SEQFS_OK;
 }
@@ -167,13 +174,49 @@ static seqfs_status adopt_part(committer *self, const char *name, const seq_arch
                                                           error);
 }
 
+/* `part_count` is 0 if it has no records. `*is_hinted` says whether the hints will list its parts. */
+static seqfs_status join_store(committer *self, const seq_archive *from, size_t part_count, bool *is_hinted, seqfs_error *error) {
+    const snapshot *files = &from->snapshot;
+    if (!self->attributes) {
+        TRY(joined_attributes_open(from->options.context, JOIN_MEMORY, &self->attributes, error));
+        self->hints = from->options.no_attrs ? NULL : hint_list_open(&archive_part(from, 0)->data.header.format);
+    }
+    *is_hinted = part_count && hint_list_adopt(self->hints, (hint_source){files->attrs, files->attrs_size},
+                                               archive_part(from, 0), part_count);
+    if (!snapshot_has_attrs(files))
+        return SEQFS_OK;
+    AUTO(runfile) *stored = NULL;
+    TRY(attribute_store_of(files, &stored, error));
+    AUTO_MERGE_CURSOR at = merge_cursor_of(runfile_runs(stored));
+    TRY(merge_cursor_rewind(&at, error));
+    for (const entry *item; (item = merge_cursor_entry(&at));) { /* these stand in for the records, which are not read */
+        if (id_is_record(item->id))
+            TRY(joined_attributes_add_record(self->attributes, item->id.key, error));
+        TRY(merge_cursor_advance(&at, error));
+    }
+    TRY(merge_cursor_take_damage(&at, error));
+    return joined_attributes_end_archive(self->attributes, stored, error);
+}
+
+/* It takes the place of any other, even if it would be empty. */
+static seqfs_status put_store(committer *self, seqfs_error *error) {
+    const runfile *entries;
+    attribute_note note = {.sync = bytes_of(self->sync, SYNC_SIZE)};
+    self->store = (new_store){self->target.how.context, {self->target.rules.size, create_side_file, .context = self}, .is_sliced = true};
+    TRY(joined_attributes_finish(self->attributes, &entries, error));
+    TRY(new_store_write(&self->store, entries, &note, self->hints, error));
+    TRY(transaction_exchange_slices(self->transaction, &self->store.slices, error));
+    return self->store.file ? transaction_put(self->transaction, STORE_NAME, STORE_NAME, error)
+                            : transaction_remove(self->transaction, STORE_NAME, error);
+}
+
 static seqfs_status adopt_archive(committer *self, const char *name, const seq_archive *from, seqfs_error *error) {
     bool is_empty = archive_part_count(from) == 1 && part_is_empty(archive_part(from, 0));
     size_t count = is_empty ? 0 : archive_part_count(from);
     bool is_hinted = false;
     self->common_mode &= archive_part(from, 0)->data.info.mode;
     if (!self->target.old)
-        TRY(joined_store_add(&self->store, from, count, &is_hinted, error));
+        TRY(join_store(self, from, count, &is_hinted, error));
     for (size_t i = 0; i < count; i++)
         TRY(adopt_part(self, name, from, i, is_hinted, error));
     return SEQFS_OK;
@@ -196,13 +239,12 @@ static seqfs_status remove_old(committer *self, seqfs_error *error) {
 }
 
 static void seal_hints(const committer *self) {
-    const new_store *made = &self->store.made;
     hint_seal seal = {0};
-    if (!made->has_hints || self->stage->storage->has_latency)
+    if (!self->store.has_hints || self->stage->storage->has_latency)
         return;
     FOR_ITEMS (each, &self->hinted)
         hint_seal_add_name(&seal, lease_dir(self->target.lease), *each);
-    hint_seal_write(&seal, (hint_source){made->file, made->size});
+    hint_seal_write(&seal, (hint_source){self->store.file, self->store.size});
 }
 
 static seqfs_status stage_parts(committer *self, seqfs_error *error) {
@@ -211,15 +253,13 @@ static seqfs_status stage_parts(committer *self, seqfs_error *error) {
     if (target->like.mode && self->stage->storage->has_system_paths)
         TRY(io_open(lease_dir(target->lease), target->first_data.text, IO_READ, &self->model, error));
     self->next_number = target->old ? parts_count_added(&target->old->layout.part_names) : 0;
-    self->store.made =
-        (new_store){target->how.context, {target->rules.size, create_side_file, .context = self}, .is_sliced = true};
     TRY(take_each(self, adopt_archive, error));
     if (!target->old) {
         if (!self->first)
             return fail(error, SEQFS_ERR_INVALID, "%s: the job has written no archive", target->address.path);
         if (!self->part_count) /* an archive without records still has its classes */
             TRY(adopt_part(self, self->asked->names[0], self->first, 0, false, error));
-        TRY(joined_store_put(&self->store, self->transaction, bytes_of(self->sync, SYNC_SIZE), error));
+        TRY(put_store(self, error));
         TRY(remove_old(self, error));
     }
     if (target->rules.size_is_news)
@@ -266,19 +306,16 @@ static seqfs_status commit_records(committer *self, seqfs_error *error) {
 static seqfs_status commit(committer *self, seqfs_error *error) {
     job_target *target = &self->target;
     TRY(job_target_resolve(target, self->asked->archive, self->asked->options, error));
-    TRY(job_target_lock(target, error));
-    staging found;
-    seqfs_status status = staging_find(target->lease, self->asked->place, &found, error);
+    seqfs_status status = job_target_find(target, self->asked->place, error);
     if (status == NOT_FOUND)
         return fail(error, SEQFS_ERR_CONFLICT,
                     "%s: the job has ended already, or a later one has replaced the archive, or it took over a week",
                     target->address.path);
     TRY(status);
-    target->staging = found;
-    seqfs_job_mode mode = (seqfs_job_mode)(found.note & ~(uint64_t)MADE_DIRECTORY);
-    TRY(job_target_look(target, mode, error));
+    seqfs_job_mode mode = (seqfs_job_mode)(target->staging.note & ~(uint64_t)MADE_DIRECTORY);
+    TRY(job_target_examine(target, mode, error));
     TRY(io_open_dir(lease_dir(target->lease), self->asked->place, &self->stage, error));
-    return job_target_takes_parts(target) ? commit_parts(self, mode, error) : commit_records(self, error);
+    return target->rules.partitioning == PARTITION_FREE ? commit_parts(self, mode, error) : commit_records(self, error);
 }
 
 /* The job ends whatever the outcome. What this cannot remove is left to the next writer. */

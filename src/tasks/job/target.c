@@ -32,18 +32,26 @@ seqfs_status job_target_lock(job_target *self, seqfs_error *error) {
     return status;
 }
 
-static seqfs_status check_empty(const job_target *self, seqfs_error *error) {
-    const char *stray = NULL;
-    FOR_ITEMS (each, &self->held.names)
-        if (!name_is_hidden(each->name) && (!stray || name_is_of_part(stray) || name_is_of_map(stray)))
-            stray = each->name;
-    if (!stray)
-        return SEQFS_OK;
-    return fail_as(error, EEXIST, "%s: is neither an archive nor empty, since it holds %s", self->address.path,
-                   quote(bytes_of_string(stray)).text);
+seqfs_status job_target_find(job_target *self, const char *place, seqfs_error *error) {
+    staging found;
+    TRY(job_target_lock(self, error));
+    TRY(staging_find(self->lease, place, &found, error));
+    self->staging = found;
+    return SEQFS_OK;
 }
 
-static seqfs_status look_at_old(job_target *self, seqfs_error *error) {
+static seqfs_status check_empty(const job_target *self, seqfs_error *error) {
+    const char *other = NULL;
+    FOR_ITEMS (each, &self->held.names)
+        if (!name_is_hidden(each->name) && (!other || name_is_of_part(other) || name_is_of_map(other)))
+            other = each->name;
+    if (!other)
+        return SEQFS_OK;
+    return fail_as(error, EEXIST, "%s: is neither an archive nor empty, since it holds %s", self->address.path,
+                   quote(bytes_of_string(other)).text);
+}
+
+static seqfs_status open_old(job_target *self, seqfs_error *error) {
     TRY(seq_archive_open_held(&self->held, &self->how, false, &self->old, error));
     TRY(part_rules_find(&self->old->layout, archive_part(self->old, 0), archive_part_count(self->old),
                         self->how.part_size, &self->rules, error));
@@ -52,7 +60,7 @@ static seqfs_status look_at_old(job_target *self, seqfs_error *error) {
     return SEQFS_OK;
 }
 
-seqfs_status job_target_look(job_target *self, seqfs_job_mode mode, seqfs_error *error) {
+seqfs_status job_target_examine(job_target *self, seqfs_job_mode mode, seqfs_error *error) {
     const io_address *at = &self->address;
     holding *held = &self->held;
     self->rules = (part_rules){PARTITION_FREE, self->how.part_size ? self->how.part_size : DEFAULT_PART_SIZE, true};
@@ -67,10 +75,12 @@ seqfs_status job_target_look(job_target *self, seqfs_job_mode mode, seqfs_error 
         return fail_as(error, EEXIST, "%s: already exists", at->path);
     self->first_data = work_path_of("%s", held->kind == HOLDS_MAP ? "data" : held->parts.items[0]);
     TRY(io_stat_if_present(held->dir, self->first_data.text, &self->like, error));
-    if (self->like.mode && !self->like.lacks_mode && !(self->like.mode & (S_IWUSR | S_IWGRP | S_IWOTH)))
+    if (self->like.lacks_mode)
+        self->like = (io_info){0};
+    if (self->like.mode && !(self->like.mode & (S_IWUSR | S_IWGRP | S_IWOTH)))
         return fail_as(error, EROFS, "%s: cannot be changed, since it is read-only", at->path);
     if (mode == SEQFS_JOB_APPEND)
-        return look_at_old(self, error);
+        return open_old(self, error);
     if (dir_listing_find(&held->names, ".journal"))
         return fail(error, SEQFS_ERR_PENDING, "%s: its journal holds unsaved changes" ADVISE_COMMIT, at->path);
     return SEQFS_OK;
@@ -104,8 +114,8 @@ static seqfs_status need_directory(job_target *self, seqfs_error *error) {
 static seqfs_status begin(job_target *self, seqfs_job_mode mode, pid_t process, seqfs_error *error) {
     TRY(need_directory(self, error));
     TRY(job_target_lock(self, error));
-    TRY(job_target_look(self, mode, error));
-    unsigned withheld = self->like.mode && !self->like.lacks_mode ? io_flags_for_mode(self->like.mode) : 0;
+    TRY(job_target_examine(self, mode, error));
+    unsigned withheld = self->like.mode ? io_flags_for_mode(self->like.mode) : 0;
     return staging_begin(self->lease, process, self->staging.note | mode, withheld, &self->staging, error);
 }
 
@@ -134,12 +144,9 @@ seqfs_status task_job_abort(const char *archive, const char *place, const archiv
     TRY(io_stat_if_present(self.address.parent, self.address.name, &info, error));
     if (!S_ISDIR(info.mode))
         return SEQFS_OK;
-    TRY(job_target_lock(&self, error));
-    staging found;
-    seqfs_status status = staging_find(self.lease, place, &found, error);
+    seqfs_status status = job_target_find(&self, place, error);
     if (status != SEQFS_OK)
         return found_or_not(status);
-    self.staging = found;
-    TRY(staging_end(self.lease, &found, error));
+    TRY(staging_end(self.lease, &self.staging, error));
     return job_target_tidy(&self, error);
 }

@@ -15,10 +15,10 @@ typedef struct job_target {
     lease *lease;
     staging staging;
 
-    /* From job_target_look: */
+    /* From job_target_examine: */
     holding held;
     work_path first_data; /* empty unless it holds an archive */
-    io_info like;         /* of that file */
+    io_info like;         /* of that file; zeroed if it has no mode */
     seq_archive *old;     /* NULL unless the job appends to one */
     part_rules rules;
 } job_target;
@@ -29,14 +29,11 @@ void job_target_free(job_target *self);
 #define AUTO_JOB_TARGET __attribute__((cleanup(job_target_free))) job_target
 
 RESULT job_target_lock(job_target *self, seqfs_error *error);
+/* The same, and sets `staging`. NOT_FOUND when that has ended. */
+RESULT job_target_find(job_target *self, const char *place, seqfs_error *error);
 
 /* Refuses what such a job cannot write to. */
-RESULT job_target_look(job_target *self, seqfs_job_mode mode, seqfs_error *error);
-
-/* Whether the archive takes whole parts, and not just records. */
-static inline bool job_target_takes_parts(const job_target *self) {
-    return self->rules.partitioning == PARTITION_FREE;
-}
+RESULT job_target_examine(job_target *self, seqfs_job_mode mode, seqfs_error *error);
 
 /* Removes what is left of a staging that has ended, and then the directory if it was made for nothing. It gives up the
  * lease. */
