@@ -2,7 +2,7 @@
 #include "tasks/job/job.h"
 
 #include "api/task.h"
-#include "tasks/pack/survey.h"
+#include "tasks/pack/pack.h"
 
 seqfs_status seqfs_job_begin(const char *archive, seqfs_job_mode mode, int process, const seqfs_options *options,
                              seqfs_job *out, seqfs_error *error) {

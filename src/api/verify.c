@@ -2,7 +2,7 @@
 #include "tasks/verify/verify.h"
 #include "api/sources.h"
 #include "api/task.h"
-#include "tasks/pack/proof.h"
+#include "tasks/pack/pack.h"
 
 typedef struct review {
     task *work;

@@ -26,7 +26,7 @@ static seqfs_status remove_node(const erase_job *job, record_steps *steps, const
     if (!S_ISDIR(node_type(found)))
         return record_steps_remove(steps, node_id(found), error);
     return job->is_recursive ? remove_below(steps, node_id(found).key, error)
-                                   : fail_as(error, EISDIR, "is a directory" ADVISE_RECURSIVE);
+                             : fail_as(error, EISDIR, "is a directory" ADVISE_RECURSIVE);
 }
 
 /* No symlink is followed, so that just what is named goes. */

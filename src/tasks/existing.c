@@ -31,30 +31,27 @@ seqfs_status existing_open_for_bulk(const io_address *address, const archive_opt
     return SEQFS_OK;
 }
 
-static seqfs_status find_journal(const io_address *address, const archive_options *how, bool *found,
-                                 seqfs_error *error) {
+/* NOT_FOUND if there is none, or a local archive has been moved since the commit that succeeded. */
+static seqfs_status find_journal(const io_address *address, const archive_options *how, seqfs_error *error) {
     AUTO_LAYOUT files = {0};
     AUTO(io_file) *left = NULL;
     bool is_remote = !address->parent->storage->can_append;
     seqfs_status status = layout_open(address->parent, address->name, how, &files, error);
     if (status != SEQFS_OK)
-        return is_remote ? status : SEQFS_OK; /* it has been moved since the commit that succeeded */
+        return is_remote ? status : NOT_FOUND;
     if (is_remote)
         TRY(layout_keep_journal_here(&files, error));
     TRY(layout_open_side_file(&files, FILE_JOURNAL, IO_READ, &left, error));
-    *found = left;
-    return SEQFS_OK;
+    return left ? SEQFS_OK : NOT_FOUND;
 }
 
 seqfs_status task_save_journal(const char *location, const archive_options *how, seqfs_error *error) {
     AUTO_ADDRESS address = {0};
-    bool found = false;
     seqfs_status status = archive_resolve(location, how, &address, error);
     if (status != SEQFS_OK)
         return strstr(location, "://") ? status : SEQFS_OK;
-    TRY(find_journal(&address, how, &found, error));
-    if (!found)
-        return SEQFS_OK;
+    if ((status = find_journal(&address, how, error)) != SEQFS_OK)
+        return found_or_not(status);
     AUTO(tree) *recovered = NULL;
     archive_options writing = *how;
     writing.must_write = true;

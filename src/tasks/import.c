@@ -249,5 +249,6 @@ seqfs_status task_import(const import_job *job, seqfs_result *out, seqfs_error *
     }
     if (status != SEQFS_END)
         return status;
-    return self.steps.files ? record_steps_commit(&self.steps, out, error) : new_archive_finish(&self.archive, out, error);
+    return self.steps.files ? record_steps_commit(&self.steps, out, error)
+                            : new_archive_finish(&self.archive, out, error);
 }

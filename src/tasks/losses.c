@@ -19,10 +19,11 @@ static int compare_parts(const lost_range *a, const lost_range *b) {
     return a->origin != b->origin ? compare_u64(a->origin, b->origin) : compare_u64(a->part, b->part);
 }
 
-seqfs_status losses_add_damage(loss_list *self, uint32_t origin, const archive_record *at, const seqfs_context *context, seqfs_error *error) {
+seqfs_status losses_add_damage(loss_list *self, uint32_t origin, const archive_record *at, const seqfs_context *context,
+                               seqfs_error *error) {
     lost_range range = {origin, at->from->number, at->offset, at->end, NULL};
     lost_range *last = self->last_range ? &self->ranges.items[self->last_range - 1] : NULL;
-    int order = last ? compare_parts(&range, last) : 1;
+    int order = self->last_range ? compare_parts(&range, last) : 1;
     if (order < 0 || (order == 0 && range.until <= last->until))
         return SEQFS_OK;
     context_note_fault(context, SEQFS_ERR_DAMAGED, error);
@@ -43,7 +44,8 @@ static seqfs_status add_lost_end(loss_list *self, uint32_t origin, const part *o
     context_warn(old->view->context, SEQFS_ERR_DAMAGED,
                  "%s: is cut off at byte %" PRIu64 "; its index points as far as byte %" PRIu64, old->data.io->path,
                  old->data.size, reach);
-    return add(self, (lost_range){origin, old->number, old->data.size, TO_THE_END, NULL}, old->data.io->path, NULL, error);
+    return add(self, (lost_range){origin, old->number, old->data.size, TO_THE_END, NULL}, old->data.io->path, NULL,
+               error);
 }
 
 seqfs_status losses_add_unseen(loss_list *self, uint32_t origin, const seq_archive *archive, seqfs_error *error) {
@@ -52,7 +54,8 @@ seqfs_status losses_add_unseen(loss_list *self, uint32_t origin, const seq_archi
     for (size_t i = 0; i < archive->job_parts.count; i++) {
         const job_part *old = &archive->job_parts.items[i];
         if (old->is_lost)
-            TRY(add(self, (lost_range){origin, archive_part_count(archive) + i, .until = TO_THE_END}, archive->layout.path, old->name, error));
+            TRY(add(self, (lost_range){origin, archive_part_count(archive) + i, .until = TO_THE_END},
+                    archive->layout.path, old->name, error));
     }
     return SEQFS_OK;
 }

@@ -22,7 +22,8 @@ void losses_free(loss_list *self);
 
 /* For the damage that a reader has met, which is in `error`. It comes in order, and neighbours are joined. Unless an
  * earlier pass has noted it, the observer hears of it. `origin` numbers the archive. */
-RESULT losses_add_damage(loss_list *self, uint32_t origin, const archive_record *at, const seqfs_context *context, seqfs_error *error);
+RESULT losses_add_damage(loss_list *self, uint32_t origin, const archive_record *at, const seqfs_context *context,
+                         seqfs_error *error);
 
 /* Once for each source: adds what no reading shows, which is a lost part, and an end that only the index knows of. */
 RESULT losses_add_unseen(loss_list *self, uint32_t origin, const seq_archive *archive, seqfs_error *error);

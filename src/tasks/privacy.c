@@ -6,7 +6,8 @@
 #include <unistd.h>
 
 /* A directory on HDFS gets its mode when it is made, and the group of its parent. */
-static seqfs_status withhold_remotely(const io_address *target, const io_info *original, unsigned *withheld, seqfs_error *error) {
+static seqfs_status withhold_remotely(const io_address *target, const io_info *original, unsigned *withheld,
+                                      seqfs_error *error) {
     io_info parent;
     TRY(io_stat_name(target->parent, ".", &parent, error));
     bool keeps_group = io_same_group(&parent, original) && !parent.has_access_list;
@@ -14,7 +15,8 @@ static seqfs_status withhold_remotely(const io_address *target, const io_info *o
     return SEQFS_OK;
 }
 
-seqfs_status privacy_begin(const io_address *target, const io_info *original, io_info *like, unsigned *withheld, seqfs_error *error) {
+seqfs_status privacy_begin(const io_address *target, const io_info *original, io_info *like, unsigned *withheld,
+                           seqfs_error *error) {
     const io_storage *storage = target->parent->storage;
     bool is_copy = original && !original->lacks_mode;
     if (!storage->has_system_paths)

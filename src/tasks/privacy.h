@@ -5,7 +5,8 @@
 
 /* Before the archive is made: adds to the io_flags in `withheld`, and fills the zeroed `like` if there is anything to
  * apply afterwards. `original` is NULL, or the directory that the archive is copied from. */
-RESULT privacy_begin(const io_address *target, const io_info *original, io_info *like, unsigned *withheld, seqfs_error *error);
+RESULT privacy_begin(const io_address *target, const io_info *original, io_info *like, unsigned *withheld,
+                     seqfs_error *error);
 
 /* Gives the finished archive's directory its owner, group and mode, or as near as is allowed and no more readable. */
 void privacy_apply(const io_address *target, const io_info *like);

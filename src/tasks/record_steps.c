@@ -16,7 +16,8 @@ typedef struct held_record {
     uint64_t value_size;
 } held_record;
 
-seqfs_status record_steps_open(record_steps *self, const io_address *at, const archive_options *how, const archive_request *asked, seqfs_error *error) {
+seqfs_status record_steps_open(record_steps *self, const io_address *at, const archive_options *how,
+                               const archive_request *asked, seqfs_error *error) {
     TRY(existing_open_for_bulk(at, how, asked, &self->files, error));
     self->context = how->context;
     TRY(io_scratch(&self->held.file, error));

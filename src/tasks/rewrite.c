@@ -169,7 +169,9 @@ static seqfs_status pass_records(copying *self, reader *records, seqfs_error *er
             TRY(end_adjacent(self, error));
         if (status != SEQFS_OK && status != SEQFS_ERR_DAMAGED)
             return status == SEQFS_END ? end_block(self, error) : status;
-        TRY(status == SEQFS_OK ? take_record(self, &record, error) : losses_add_damage(owner->losses, owner->source, &record, owner->to.spec->context, error));
+        TRY(status == SEQFS_OK
+                ? take_record(self, &record, error)
+                : losses_add_damage(owner->losses, owner->source, &record, owner->to.spec->context, error));
         TRY(context_advance(owner->to.spec->context, record.done - MIN(done, record.done), error));
     }
 }

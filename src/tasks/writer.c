@@ -20,7 +20,7 @@ struct record_writer {
     archive_spec spec;
     const view *view;
     io_info directory_like; /* from privacy_begin */
-    builder *builder; /* with a sorter, only once the adding has ended */
+    builder *builder;       /* with a sorter, only once the adding has ended */
     uint64_t records;
 
     /* For sorting: */

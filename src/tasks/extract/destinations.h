@@ -19,6 +19,7 @@ static inline void extract_count_file(const extract_job *job, tree_place of) {
 }
 
 RESULT extract_to_directory(const extract_job *job, tree *files, const selections *chosen, seqfs_error *error);
-RESULT extract_to_remote(const extract_job *job, const io_address *to, tree *files, const selections *chosen, seqfs_error *error);
+RESULT extract_to_remote(const extract_job *job, const io_address *to, tree *files, const selections *chosen,
+                         seqfs_error *error);
 /* libarchive must be loaded. */
 RESULT extract_to_tar(const extract_job *job, tree *files, const selections *chosen, seqfs_error *error);

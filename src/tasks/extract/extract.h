@@ -8,9 +8,9 @@
 
 typedef struct extract_job {
     const char *from;
-    bool from_journal; /* `from` is a journal without its archive */
-    const char *to; /* a directory, which may be on HDFS or S3. A symlink is a fault there, since neither has any */
-    bool as_tar; /* it is a tar file instead, whose ending may ask for compression; "-" is standard output */
+    bool from_journal;  /* `from` is a journal without its archive */
+    const char *to;     /* a directory, which may be on HDFS or S3. A symlink is a fault there, since neither has any */
+    bool as_tar;        /* it is a tar file instead, whose ending may ask for compression; "-" is standard output */
     char *const *paths; /* without any, everything */
     size_t path_count;
     bool force;   /* replace what is there */

@@ -16,7 +16,7 @@ typedef struct tar_writer {
     tree *files;
     const char *name; /* for messages */
     char *temporary;  /* NULL, or what is written until it is whole, */
-    char *final; /* and then has this path. It is free of symlinks if a file is there */
+    char *final;      /* and then has this path. It is free of symlinks if a file is there */
     int fd;
     struct archive *tar;
     struct archive_entry *member;

@@ -27,7 +27,7 @@ typedef struct uploader {
     io_dir *top;
     const extract_job *job;
     upload_list entered; /* the top first */
-    upload_list lot; /* has room for all of those, so that leaving cannot fail */
+    upload_list lot;     /* has room for all of those, so that leaving cannot fail */
     uint64_t lot_bytes;
 } uploader;
 
@@ -132,8 +132,9 @@ static seqfs_status add(uploader *self, upload_list *to, char *path, const node 
         free(path);
         return fail_memory(error);
     }
-    to->items[to->count++] = (upload){path, .wanted = {found.st_mode, .size = (uint64_t)found.st_size, .mtime = found.st_mtim},
-                                .owner = tree_owner(self->files, of)};
+    to->items[to->count++] =
+        (upload){path, .wanted = {found.st_mode, .size = (uint64_t)found.st_size, .mtime = found.st_mtim},
+                 .owner = tree_owner(self->files, of)};
     return SEQFS_OK;
 }
 
@@ -182,7 +183,8 @@ static void leave(void *context) {
     self->lot.items[self->lot.count++] = self->entered.items[--self->entered.count];
 }
 
-seqfs_status extract_to_remote(const extract_job *job, const io_address *to, tree *files, const selections *chosen, seqfs_error *error) {
+seqfs_status extract_to_remote(const extract_job *job, const io_address *to, tree *files, const selections *chosen,
+                               seqfs_error *error) {
     __attribute__((cleanup(uploader_free))) uploader self = {files, .job = job};
     io_info top;
     TRY(add(&self, &self.entered, strdup("."), tree_root(files), error));

@@ -13,7 +13,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-#define WINDOW 32 /* archives that are open at once */
+#define WINDOW 32             /* archives that are open at once */
 #define JOIN_MEMORY (4 * MIB) /* which Spark's driver spends */
 
 typedef struct committer committer;
@@ -175,7 +175,8 @@ static seqfs_status adopt_part(committer *self, const char *name, const seq_arch
 }
 
 /* `part_count` is 0 if it has no records. `*is_hinted` says whether the hints will list its parts. */
-static seqfs_status join_store(committer *self, const seq_archive *from, size_t part_count, bool *is_hinted, seqfs_error *error) {
+static seqfs_status join_store(committer *self, const seq_archive *from, size_t part_count, bool *is_hinted,
+                               seqfs_error *error) {
     const snapshot *files = &from->snapshot;
     if (!self->attributes) {
         TRY(joined_attributes_open(from->options.context, JOIN_MEMORY, &self->attributes, error));
@@ -189,7 +190,8 @@ static seqfs_status join_store(committer *self, const seq_archive *from, size_t 
     TRY(attribute_store_of(files, &stored, error));
     AUTO_MERGE_CURSOR at = merge_cursor_of(runfile_runs(stored));
     TRY(merge_cursor_rewind(&at, error));
-    for (const entry *item; (item = merge_cursor_entry(&at));) { /* these stand in for the records, which are not read */
+    for (const entry *item;
+         (item = merge_cursor_entry(&at));) { /* these stand in for the records, which are not read */
         if (id_is_record(item->id))
             TRY(joined_attributes_add_record(self->attributes, item->id.key, error));
         TRY(merge_cursor_advance(&at, error));
@@ -202,7 +204,8 @@ static seqfs_status join_store(committer *self, const seq_archive *from, size_t 
 static seqfs_status put_store(committer *self, seqfs_error *error) {
     const runfile *entries;
     attribute_note note = {.sync = bytes_of(self->sync, SYNC_SIZE)};
-    self->store = (new_store){self->target.how.context, {self->target.rules.size, create_side_file, .context = self}, .is_sliced = true};
+    self->store = (new_store){
+        self->target.how.context, {self->target.rules.size, create_side_file, .context = self}, .is_sliced = true};
     TRY(joined_attributes_finish(self->attributes, &entries, error));
     TRY(new_store_write(&self->store, entries, &note, self->hints, error));
     TRY(transaction_exchange_slices(self->transaction, &self->store.slices, error));

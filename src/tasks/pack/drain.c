@@ -27,7 +27,7 @@ seqfs_status drain_start(drain *self, const pack_job *job, const io_address *tar
     self->is_listed = job->list;
     self->receipts = receipts_of(self->source, job, target);
     TRY(removal_start(&self->removal, error));
-    return drain_look(self, error);
+    return drain_read_receipts(self, error);
 }
 
 void drain_free(drain *self) {
@@ -37,7 +37,7 @@ void drain_free(drain *self) {
     buffer_free(&self->first_key);
 }
 
-seqfs_status drain_look(drain *self, seqfs_error *error) {
+seqfs_status drain_read_receipts(drain *self, seqfs_error *error) {
     TRY(receipts_find(&self->receipts, error));
     return self->receipts.dir_is_empty && !self->is_listed ? SEQFS_END : SEQFS_OK;
 }
@@ -76,7 +76,7 @@ static seqfs_status admit(void *context, batch_item *file, seqfs_error *error) {
     return removal_go_on(&self->removal, file, status, error);
 }
 
-static seqfs_status look_under(const removal *in, const char *prefix, batch_item *file, seqfs_error *error) {
+static seqfs_status compare_under(const removal *in, const char *prefix, batch_item *file, seqfs_error *error) {
     file->standing = STANDS_MISSING;
     TRY(manifest_key(&in->files->rules, prefix, file->path, &file->key, error));
     return in->archive ? proof_compare(in->archive, in->files, file, &(io_info){0}, error) : SEQFS_OK;
@@ -89,12 +89,13 @@ static seqfs_status look_up(drain *self, batch_item *file, seqfs_error *error) {
         if (!prefix)
             continue;
         self->removal.has_failed |= file->is_open;
-        seqfs_status status = look_under(&self->removal, prefix, file, error);
+        seqfs_status status = compare_under(&self->removal, prefix, file, error);
         TRY(status == SEQFS_ERR_INVALID && !each->is_own ? SEQFS_OK : status);
         if (file->standing == STANDS_STORED)
             return SEQFS_OK;
     }
-    return file->is_open ? SEQFS_OK : look_under(&self->removal, self->removal.files->rules.job->prefix, file, error);
+    return file->is_open ? SEQFS_OK
+                         : compare_under(&self->removal, self->removal.files->rules.job->prefix, file, error);
 }
 
 static seqfs_status look_up_item(void *context, batch_item *file, seqfs_error *error) {
@@ -179,6 +180,7 @@ void drain_abandon(drain *self, tree *archive) {
     seqfs_error ignored;
     /* A symlink, for which no source is read. */
     batch_item link = {.item.attributes.mode = S_IFLNK, .key = self->first_key, .target = ""};
-    if (!archive || (proof_compare(archive, NULL, &link, NULL, &ignored) == SEQFS_OK && link.standing == STANDS_MISSING))
+    if (!archive ||
+        (proof_compare(archive, NULL, &link, NULL, &ignored) == SEQFS_OK && link.standing == STANDS_MISSING))
         IGNORE(receipts_remove_written(&self->receipts, &ignored));
 }

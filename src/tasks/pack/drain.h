@@ -1,8 +1,8 @@
 /* A pack that removes its sources: what it may take, and when they go. After a kill at any point, the next one stores
  * what is not stored and removes what is, whatever its prefix.
  *
- * Receipts are read and removed only by the archive's writer. The steps are: drain_look, gather, drain_sift, the
- * commit, and drain_finish. */
+ * Receipts are read and removed only by the archive's writer. The steps are: drain_read_receipts, gather, drain_sift,
+ * the commit, and drain_finish. */
 #pragma once
 
 #include "tasks/pack/receipt.h"
@@ -20,14 +20,14 @@ typedef struct drain {
     buffer first_key;    /* of those */
 } drain;
 
-/* Refuses a source from which files cannot be removed, and then is as drain_look. `self` is zeroed, and must not move
- * in memory. Free it after a failure too. */
+/* Refuses a source from which files cannot be removed, and then is as drain_read_receipts. `self` is zeroed, and must
+ * not move in memory. Free it after a failure too. */
 RESULT drain_start(drain *self, const pack_job *job, const io_address *target, seqfs_error *error);
 /* Accepts a zeroed drain. */
 void drain_free(drain *self);
 
-/* Reads the receipts. SEQFS_END if nothing at all is in the source. */
-RESULT drain_look(drain *self, seqfs_error *error);
+/* SEQFS_END if nothing at all is in the source. */
+RESULT drain_read_receipts(drain *self, seqfs_error *error);
 
 /* Leaves in the manifest only what is to be packed, and writes the receipt for that. What the archive has already is
  * removed now. `archive` is NULL if there is none yet. */

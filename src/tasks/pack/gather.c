@@ -17,7 +17,8 @@ static seqfs_status gather_from_input(manifest *into, const char *path, seqfs_er
         return fail_errno(error, errno, "%s", path);
     struct stat found;
     if (fstat(input, &found) == 0) {
-        io_info info = {found.st_mode, .gid = found.st_gid, .has_access_list = fgetxattr(input, IO_ACL_NAME, NULL, 0) > 0};
+        io_info info = {found.st_mode, .gid = found.st_gid,
+                        .has_access_list = fgetxattr(input, IO_ACL_NAME, NULL, 0) > 0};
         audience_add(into->rules.audience, &info, bytes_of_string(name));
     }
     seqfs_status status = gather_tar_or_zip(into, input, name, error);
@@ -43,12 +44,10 @@ static seqfs_status find_way(const io_address *outer, const io_address *inner, c
     bool is_same = bytes_equal(bytes_of(outer->path, (size_t)(above - outer->path)),
                                bytes_of(inner->path, (size_t)(below - inner->path)));
     if (!is_same && outer->parent->storage->has_namenode) {
-        AUTO_BUFFER name = {0};
+        AUTO_FREE char *name = string_printf("%s/%s", outer->name, way);
         io_info reached;
         io_info meant;
-        buffer_printf(&name, "%s/%s", outer->name, way);
-        TRY(buffer_check(&name, error));
-        TRY(io_stat_if_present(outer->parent, (const char *)name.data, &reached, error));
+        TRY(name ? io_stat_if_present(outer->parent, name, &reached, error) : fail_memory(error));
         TRY(io_stat_if_present(inner->parent, inner->name, &meant, error));
         is_same = meant.mode && reached.mode == meant.mode && reached.inode == meant.inode;
     }
@@ -70,7 +69,8 @@ seqfs_status gather_open_top(manifest *into, const io_address *archive, seqfs_er
     const char *way;
     TRY(find_way(archive, &address, &way, error));
     if (way)
-        return fail(error, SEQFS_ERR_INVALID, "%s: is %s", address.path, *way ? "inside the archive" : "the archive itself");
+        return fail(error, SEQFS_ERR_INVALID, "%s: is %s", address.path,
+                    *way ? "inside the archive" : "the archive itself");
     TRY(find_way(&address, archive, &into->own_path, error));
     return io_open_dir(address.parent, address.name, &into->top, error);
 }

@@ -67,34 +67,31 @@ static seqfs_status add_to_audience(manifest *into, bytes path, const struct sta
     return SEQFS_OK;
 }
 
-/* `name` leads from `dir` to what `path` does from the top. `known` is NULL, or what lstat gave. `*mode` stays 0 when
- * it is left out. */
-static seqfs_status add_file(manifest *into, int dir, const char *name, bytes path, const struct stat *known,
-                             mode_t *mode, seqfs_error *error) {
+/* `name` leads from `dir` to what `path` does from the top. `found` is zeroed, or what lstat gave. Afterwards it has a
+ * mode unless the file is left out. */
+static seqfs_status add_file(manifest *into, int dir, const char *name, bytes path, struct stat *found,
+                             seqfs_error *error) {
     bool admitted;
     TRY(manifest_admit(into, path, &admitted, error));
-    if (!admitted)
-        return SEQFS_OK;
-    struct stat found;
-    if (known)
-        found = *known;
-    else if (fstatat(dir, name, &found, AT_SYMLINK_NOFOLLOW) != 0)
+    if (admitted && !found->st_mode && fstatat(dir, name, found, AT_SYMLINK_NOFOLLOW) != 0)
         return errno == ENOENT && into->rules.job->removes_source ? SEQFS_OK : refuse(into, path, error);
-    if (is_own(into, &found))
+    if (!admitted || is_own(into, found)) {
+        found->st_mode = 0;
         return SEQFS_OK;
-    TRY(add_to_audience(into, path, &found, error));
+    }
+    TRY(add_to_audience(into, path, found, error));
     char target[SYMLINK_LIMIT + 1];
-    ssize_t target_size = S_ISLNK(found.st_mode) ? readlinkat(dir, name, target, sizeof target) : 0;
+    ssize_t target_size = S_ISLNK(found->st_mode) ? readlinkat(dir, name, target, sizeof target) : 0;
     if (target_size < 0)
         return refuse(into, path, error);
-    manifest_item item = {{.mode = *mode = found.st_mode, .uid = found.st_uid, .gid = found.st_gid},
-                          .size = S_ISREG(found.st_mode) ? (uint64_t)found.st_size : 0,
-                          .identity = manifest_identity(found.st_dev, found.st_ino),
+    manifest_item item = {{.mode = found->st_mode, .uid = found->st_uid, .gid = found->st_gid},
+                          .size = S_ISREG(found->st_mode) ? (uint64_t)found->st_size : 0,
+                          .identity = manifest_identity(found->st_dev, found->st_ino),
                           .target = bytes_of(target, (size_t)target_size),
                           .path = path};
-    attributes_set_time(&item.attributes, TIME_ACCESS, found.st_atim);
-    attributes_set_time(&item.attributes, TIME_MODIFY, found.st_mtim);
-    attributes_set_time(&item.attributes, TIME_CHANGE, found.st_ctim);
+    attributes_set_time(&item.attributes, TIME_ACCESS, found->st_atim);
+    attributes_set_time(&item.attributes, TIME_MODIFY, found->st_mtim);
+    attributes_set_time(&item.attributes, TIME_CHANGE, found->st_ctim);
     return manifest_add(into, &item, error);
 }
 
@@ -111,8 +108,7 @@ static seqfs_status open_directory(const manifest *into, int at, const char *nam
 
 typedef struct child {
     char *name;
-    bool is_known;
-    struct stat found;
+    struct stat found; /* has no mode unless it is known */
 } child;
 
 /* Some entries of a directory, which the pool looks at while those before them are added. */
@@ -124,11 +120,12 @@ typedef struct listing {
 
 /* Whole subtrees may come before an entry's turn. So a directory or a symlink, which is read then, is looked at again.
  */
-static void look_at_children(pool_job *job) {
+static void stat_children(pool_job *job) {
     listing *self = (listing *)job;
     FOR_ITEMS (each, &self->children)
-        each->is_known = self->dir >= 0 && fstatat(self->dir, each->name, &each->found, AT_SYMLINK_NOFOLLOW) == 0 &&
-                         S_ISREG(each->found.st_mode);
+        if (self->dir >= 0 && fstatat(self->dir, each->name, &each->found, AT_SYMLINK_NOFOLLOW) == 0 &&
+            !S_ISREG(each->found.st_mode))
+            each->found.st_mode = 0;
 }
 
 static void listing_free(void *job) {
@@ -138,7 +135,7 @@ static void listing_free(void *job) {
     array_free(&self->children);
 }
 
-static const job_kind listing_kind = {sizeof(listing), look_at_children, listing_free};
+static const job_kind listing_kind = {sizeof(listing), stat_children, listing_free};
 
 static seqfs_status list_more(const manifest *into, DIR *dir, bytes path, listing *out, seqfs_error *error) {
     out->dir = into->rules.job->excludes.count ? -1 : dirfd(dir); /* what is excluded may be a mount that hangs */
@@ -158,12 +155,11 @@ static seqfs_status list_more(const manifest *into, DIR *dir, bytes path, listin
 
 static seqfs_status add_children(manifest *into, DIR *dir, buffer *path, seqfs_error *error);
 
-static seqfs_status add_child(manifest *into, DIR *dir, const child *next, buffer *path, seqfs_error *error) {
-    mode_t mode = 0;
+static seqfs_status add_child(manifest *into, DIR *dir, child *next, buffer *path, seqfs_error *error) {
     buffer_put_string(path, next->name);
     TRY(buffer_check(path, error));
-    TRY(add_file(into, dirfd(dir), next->name, buffer_bytes(path), next->is_known ? &next->found : NULL, &mode, error));
-    if (!S_ISDIR(mode))
+    TRY(add_file(into, dirfd(dir), next->name, buffer_bytes(path), &next->found, error));
+    if (!S_ISDIR(next->found.st_mode))
         return SEQFS_OK;
     AUTO(DIR) *below = NULL;
     TRY(open_directory(into, dirfd(dir), next->name, buffer_bytes(path), &below, error));
@@ -196,9 +192,9 @@ static seqfs_status add_children(manifest *into, DIR *dir, buffer *path, seqfs_e
 static seqfs_status add_directory(manifest *into, DIR *top, seqfs_error *error) {
     const char *path = into->top->path;
     AUTO_BUFFER below = {0};
-    mode_t mode = 0;
-    TRY(add_file(into, dirfd(top), ".", bytes_of(NULL, 0), NULL, &mode, error));
-    if (!mode)
+    struct stat found = {0};
+    TRY(add_file(into, dirfd(top), ".", bytes_of(NULL, 0), &found, error));
+    if (!found.st_mode)
         return fail(error, SEQFS_ERR_INVALID, "%s: is the archive itself", path);
     bool is_inside;
     TRY(is_within_own(into, dirfd(top), bytes_of_string("./"), &is_inside, error));
@@ -231,9 +227,9 @@ static seqfs_status add_line(manifest *into, int top, bytes path, buffer *before
     if (is_inside)
         return SEQFS_OK;
     AUTO_FREE char *name = strndup((const char *)path.data, path.size);
-    mode_t mode = 0;
-    TRY(name ? add_file(into, top, name, path, NULL, &mode, error) : fail_memory(error));
-    if (!mode)
+    struct stat found = {0};
+    TRY(name ? add_file(into, top, name, path, &found, error) : fail_memory(error));
+    if (!found.st_mode)
         return SEQFS_OK;
     TRY(add_way_to_audience(into, top, path, buffer_bytes(before), error));
     return buffer_set(before, path, error);

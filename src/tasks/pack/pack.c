@@ -115,7 +115,7 @@ static seqfs_status pack_into_existing(packer *self, seqfs_error *error) {
     self->is_lone_map = files->container == CONTAINER_MAP;
     TRY(check_order_can_be_kept(self, store_part_container(archive), error));
     if (job->removes_source) /* the writer before may have taken files, and left a receipt */
-        TRY(drain_look(&self->drain, error));
+        TRY(drain_read_receipts(&self->drain, error));
     if (job->removes_source && !job->list && self->has_gathered) {
         manifest_free(&self->files);
         self->files = (manifest){0};

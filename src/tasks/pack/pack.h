@@ -23,3 +23,12 @@ typedef struct pack_job {
 } pack_job;
 
 RESULT task_pack(const pack_job *job, seqfs_result *out, seqfs_error *error);
+
+/* Each file that the job would pack and its target lacks, or has with other contents, is a fault. `*proven` counts the
+ * others. */
+RESULT task_prove(const pack_job *job, uint64_t *proven, seqfs_error *error);
+
+/* Lists some directories of the source as pack sees them, for those who share its work out. They lead from the source,
+ * which is "". Nothing below them is entered. */
+RESULT task_survey(const pack_job *job, const char *const *directories, size_t count, seqfs_pack_visit visit,
+                   void *context, seqfs_error *error);

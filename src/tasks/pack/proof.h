@@ -2,7 +2,6 @@
 #pragma once
 
 #include "tasks/pack/batch.h"
-#include "tasks/pack/pack.h"
 
 /* Sets the file's `standing` for its key. It reads the file only if some record has the key, and then fills `seen`.
  * Any thread may call it. */
@@ -10,7 +9,3 @@ RESULT proof_compare(tree *archive, const manifest *files, batch_item *file, io_
 
 /* How many files are best compared at once. */
 unsigned proof_width(tree *archive, const manifest *files);
-
-/* Each file that the job would pack and its target lacks, or has with other contents, is a fault. `*proven` counts the
- * others. */
-RESULT task_prove(const pack_job *job, uint64_t *proven, seqfs_error *error);

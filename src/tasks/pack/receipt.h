@@ -4,7 +4,6 @@
 #pragma once
 
 #include "tasks/pack/batch.h"
-#include "tasks/pack/pack.h"
 
 typedef struct receipt {
     char *name;

@@ -1,5 +1,4 @@
-#include "tasks/pack/survey.h"
-
+/* Lists a source for a job of many processes. */
 #include "archive/address/holding.h"
 #include "archive/archive.h"
 #include "tasks/pack/gather.h"

@@ -184,8 +184,8 @@ static seqfs_status place_in_existing(void *context, entry_id id, const manifest
 seqfs_status pack_append(manifest *files, store *archive, seqfs_result *out, seqfs_error *error) {
     STORE_CHANGING(archive);
     AUTO_PACKING self = {.files = files};
-    TRY(bulk_open(archive, &(bulk_records){add_record, rewind_records, next_record, write_record, &self},
-                  &self.bulk, error));
+    TRY(bulk_open(archive, &(bulk_records){add_record, rewind_records, next_record, write_record, &self}, &self.bulk,
+                  error));
     TRY(make_schedule(&self, place_in_existing, false, error));
     TRY(bulk_commit(self.bulk, error));
     *out = self.totals;

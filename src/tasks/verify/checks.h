@@ -10,10 +10,10 @@
 #define FAULT(seen, ...) context_warn(seen->context, SEQFS_ERR_DAMAGED, __VA_ARGS__)
 
 /* `key` is the record's sort key. */
-typedef seqfs_status (*record_check)(void *context, const archive_record *at, bytes key, seqfs_error *error);
+typedef seqfs_status (*record_visit)(void *context, const archive_record *at, bytes key, seqfs_error *error);
 
 /* Decodes every record, checks the markers, the keys and with `sorted` their order, and passes each record on. */
-RESULT check_sequence(const part *from, bool sorted, record_check each, void *context, seqfs_error *error);
+RESULT check_sequence(const part *from, bool sorted, record_visit each, void *context, seqfs_error *error);
 
 /* Follows every entry of a MapFile's index into its data. */
 RESULT check_index(const part *map, seqfs_error *error);

@@ -25,12 +25,10 @@ seqfs_status check_crc(io_file *file, const view *seen, seqfs_error *error) {
 seqfs_status check_bloom_crc(const layout *files, const char *data_name, const view *seen, seqfs_error *error) {
     if (files->crcs == CRCS_IGNORED)
         return SEQFS_OK;
-    AUTO_BUFFER name = {0};
-    buffer_printf(&name, "%.*sbloom", (int)(strlen(data_name) - strlen("data")), data_name);
-    TRY(buffer_check(&name, error));
+    AUTO_FREE char *name = string_printf("%.*sbloom", (int)(strlen(data_name) - strlen("data")), data_name);
     AUTO(io_file) *bloom = NULL;
-    TRY(io_open_if_present(files->dir, (const char *)name.data, IO_READ, &bloom, error));
+    TRY(name ? io_open_if_present(files->dir, name, IO_READ, &bloom, error) : fail_memory(error));
     if (bloom)
-        TRY(checks_attach_sums(files, (const char *)name.data, &bloom, error));
+        TRY(checks_attach_sums(files, name, &bloom, error));
     return check_crc(bloom, seen, error);
 }

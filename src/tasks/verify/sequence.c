@@ -54,7 +54,7 @@ static seqfs_status check_order(sequence_check *self, const seq_place *place, by
     return buffer_set(&self->last_key, key, error);
 }
 
-seqfs_status check_sequence(const part *from, bool sorted, record_check each, void *context, seqfs_error *error) {
+seqfs_status check_sequence(const part *from, bool sorted, record_visit each, void *context, seqfs_error *error) {
     const seq_file *file = &from->data;
     const view *seen = from->view;
     __attribute__((cleanup(sequence_check_free)))

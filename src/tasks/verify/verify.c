@@ -5,8 +5,6 @@
 #include "table/catalog/hints_check.h"
 #include "tasks/verify/checks.h"
 
-#include <inttypes.h>
-
 #define PROGRESS_STEP MIB
 
 typedef struct verification {
