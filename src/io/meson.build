@@ -4,7 +4,6 @@ lib_sources += files(
   'crc_file.c',
   'crc_writing.c',
   'guarded_file.c',
-  'held_back.c',
   'input.c',
   'io.c',
   'lazy_file.c',

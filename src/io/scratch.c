@@ -63,17 +63,22 @@ static seqfs_status scratch_truncate(io_file *file, uint64_t size, seqfs_error *
     return SEQFS_OK;
 }
 
-static seqfs_status scratch_sync(io_file *file, seqfs_error *error) {
-    (void)file;
-    (void)error;
-    return SEQFS_OK;
-}
-
 static seqfs_status scratch_stat(io_file *file, io_info *info, seqfs_error *error) {
     scratch *self = (scratch *)file;
     HOLD_SHARED(&self->lock);
     *info = (io_info){.size = self->memory.size};
     return self->spilled ? io_stat(self->spilled, info, error) : SEQFS_OK;
+}
+
+/* A file that is held back gets its contents now. */
+static seqfs_status scratch_sync(io_file *file, seqfs_error *error) {
+    if (!file->inner)
+        return SEQFS_OK;
+    io_info info;
+    TRY(scratch_stat(file, &info, error));
+    source all = io_source(file, 0, info.size);
+    TRY(source_drain(&all, io_sink(&(io_appender){file->inner, 0}), error));
+    return io_sync(file->inner, error);
 }
 
 static void scratch_close(io_file *file) {
@@ -83,24 +88,29 @@ static void scratch_close(io_file *file) {
     free(self);
 }
 
-static const io_file_ops scratch_ops = {.read_at = scratch_read_at,
-                                        .write_at = scratch_write_at,
-                                        .truncate = scratch_truncate,
-                                        .sync = scratch_sync,
-                                        .stat = scratch_stat,
-                                        .close = scratch_close};
-
-seqfs_status io_scratch_of(buffer *contents, io_file **out, seqfs_error *error) {
-    scratch *self = io_file_new(sizeof *self, &scratch_ops, NULL, "a temporary file");
+seqfs_status io_scratch(io_file **out, seqfs_error *error) {
+    static const io_file_ops ops = {.read_at = scratch_read_at,
+                                    .write_at = scratch_write_at,
+                                    .truncate = scratch_truncate,
+                                    .sync = scratch_sync,
+                                    .stat = scratch_stat,
+                                    .close = scratch_close};
+    scratch *self = io_file_new(sizeof *self, &ops, NULL, "a temporary file");
     if (!self)
         return fail_memory(error);
     self->lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
-    self->memory = *contents;
-    *contents = (buffer){0};
     *out = &self->base;
     return SEQFS_OK;
 }
 
-seqfs_status io_scratch(io_file **out, seqfs_error *error) {
-    return io_scratch_of(&(buffer){0}, out, error);
+seqfs_status io_hold_back(io_file **file, seqfs_error *error) {
+    static const io_file_ops ops = {
+        .read_at = scratch_read_at, .write_at = scratch_write_at, .sync = scratch_sync, .close = scratch_close};
+    scratch *self = io_wrapper_new(sizeof *self, &ops, *file);
+    if (!self)
+        return fail_memory(error);
+    self->lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
+    io_file_unref(*file);
+    *file = &self->base;
+    return SEQFS_OK;
 }

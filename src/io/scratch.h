@@ -7,5 +7,6 @@
 
 RESULT io_scratch(io_file **out, seqfs_error *error);
 
-/* Takes over the bytes of `contents`, which is left empty. */
-RESULT io_scratch_of(buffer *contents, io_file **out, seqfs_error *error);
+/* Wraps `*file`, in place of the caller's reference, so that what is written waits in such a file until the sync. It is
+ * for a remote file that grows slowly, since a server drops an upload that stands still. */
+RESULT io_hold_back(io_file **file, seqfs_error *error);

@@ -251,7 +251,8 @@ static seqfs_status add_empty_part(snapshot *files, seqfs_error *error) {
     TRY(seq_header_make(&(seq_format){.key_class = start->key_class, .value_class = start->value_class}, &header,
                         error));
     AUTO(io_file) *file = NULL;
-    TRY(io_scratch_of(&header.encoded, &file, error));
+    TRY(io_scratch(&file, error));
+    TRY(io_write_at(file, 0, buffer_bytes(&header.encoded), error));
     TRY(array_push(&files->parts, (part){0}, error));
     return seq_file_open(file, &snapshot_part(files)->data, error);
 }

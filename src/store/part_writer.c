@@ -3,7 +3,7 @@
 #include "archive/request.h"
 #include "base/advice.h"
 #include "io/crc_file.h"
-#include "io/held_back.h"
+#include "io/scratch.h"
 
 static void close_file(part_file *self) {
     seq_writer_close(self->writer);

@@ -3,12 +3,11 @@
 #include "support/exercise.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    AUTO_BUFFER contents = {0};
     AUTO(io_file) *file = NULL;
     AUTO_HEADER header = {0};
     AUTO_HEADER renewed = {0};
-    buffer_put(&contents, bytes_of(data, size));
-    MUST_OK(io_scratch_of(&contents, &file, error));
+    MUST_OK(io_scratch(&file, error));
+    MUST_OK(io_write_at(file, 0, bytes_of(data, size), error));
     seqfs_status status = seq_header_read(file, 0, size, &header, &(seqfs_error){0});
     MUST(status == SEQFS_OK || status == SEQFS_ERR_DAMAGED || status == SEQFS_ERR_UNSUPPORTED);
     if (status != SEQFS_OK)

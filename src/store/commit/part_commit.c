@@ -3,7 +3,6 @@
 
 #include "archive/state/checks.h"
 #include "archive/state/part_journals.h"
-#include "io/held_back.h"
 #include "io/scratch.h"
 #include "store/commit/recovery.h"
 #include "store/commit/stage.h"

@@ -3,7 +3,7 @@
 #include "base/advice.h"
 #include "base/for_each.h"
 #include "io/crc_file.h"
-#include "io/held_back.h"
+#include "io/scratch.h"
 #include "store/create/new_store.h"
 #include "store/transaction/transaction.h"
 #include "tasks/job/target.h"

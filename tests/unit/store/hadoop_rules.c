@@ -69,10 +69,9 @@ size_t check_derived_files_kept(const disk *on, const disk *start, container of)
 }
 
 static io_file *copy_of(disk *on, container of, archive_file which) {
-    AUTO_BUFFER contents = {0};
     io_file *file;
-    buffer_put(&contents, disk_get(on, archive_path(of, which)));
-    MUST_OK(io_scratch_of(&contents, &file, error));
+    MUST_OK(io_scratch(&file, error));
+    MUST_OK(io_write_at(file, 0, disk_get(on, archive_path(of, which)), error));
     return file;
 }
 
