@@ -26,7 +26,7 @@ typedef struct remote_ops {
      * is earlier. ENODATA says that the server has lost the block with `offset`. */
     seqfs_status (*request)(const remote_file *file, http *connection, uint64_t offset, uint64_t end, uint64_t *start,
                             seqfs_error *error);
-    /* Only for ranges.h. Tries one GET of `path` with the header line `range`. A reply of 2xx or 416 is no failure. */
+    /* Only for ranges.h. Tries one GET of `path` with this Range header. A reply of 2xx or 416 is no failure. */
     seqfs_status (*get)(remote_client *self, http *connection, const char *path, const char *range, seqfs_error *error);
     /* NULL when each reply shows which file it is from. Otherwise fails, with a whole message, if the name has come to
      * stand for another. */

@@ -26,6 +26,12 @@ typedef struct http_login {
     const char *password;
 } http_login;
 
+/* A header, or a parameter of a query before it is encoded. One whose value is NULL is left out. */
+typedef struct http_field {
+    const char *name;
+    const char *value;
+} http_field;
+
 typedef struct http_request {
     const char *method;
     const char *url;

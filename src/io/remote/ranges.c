@@ -10,9 +10,9 @@
 
 static seqfs_status get_range(const remote_file *file, http *connection, uint64_t offset, uint64_t end,
                               seqfs_error *error) {
-    char line[80];
-    snprintf(line, sizeof line, "Range: bytes=%" PRIu64 "-%" PRIu64, offset, end - 1);
-    return file->client->ops->get(file->client, connection, file->path, line, error);
+    char range[80];
+    snprintf(range, sizeof range, "bytes=%" PRIu64 "-%" PRIu64, offset, end - 1);
+    return file->client->ops->get(file->client, connection, file->path, range, error);
 }
 
 /* Reads "bytes FIRST-LAST/SIZE" into where the reply starts and how long the file is. */

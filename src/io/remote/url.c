@@ -73,6 +73,8 @@ void url_put_path(buffer *to, const char *path) {
 }
 
 void url_put_parameter(buffer *to, const char *name, const char *value) {
+    if (!value)
+        return;
     buffer_printf(to, "&%s", name);
     put_escaped(to, "=", value, strlen(value));
 }

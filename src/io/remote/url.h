@@ -22,7 +22,7 @@ char *url_join_path(const char *parent, const char *name);
 
 /* These add percent-encoded text and, as buffer_printf does, leave a NUL after it. */
 void url_put_path(buffer *to, const char *path);
-void url_put_parameter(buffer *to, const char *name, const char *value);
+void url_put_parameter(buffer *to, const char *name, const char *value); /* unless `value` is NULL */
 /* For a path that is encoded already, but perhaps for spaces and other characters that a browser would encode. */
 void url_put_as_typed(buffer *to, bytes path);
 

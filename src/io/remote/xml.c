@@ -4,6 +4,8 @@
 
 #include <expat.h>
 
+#define ELEMENT_LIMIT (4 * MIB) /* of a document that is held whole */
+
 /* clang-format off */
 #define EXPAT_FUNCTIONS(X) \
     X(ErrorString) X(GetCurrentLineNumber) X(GetErrorCode) X(Parse) X(ParserCreate) X(ParserFree) \
@@ -25,7 +27,7 @@ static on_demand library = {.file = "libexpat.so.1",
 typedef struct parsing {
     const xml_visitor *visitor;
     XML_Parser parser; /* of the innermost entity */
-    buffer names;      /* of the open elements, each with a NUL before and after it */
+    unsigned depth;
     buffer text;
     seqfs_status status;
     seqfs_error *error;
@@ -33,7 +35,7 @@ typedef struct parsing {
 
 static void on_start(void *context, const char *name, const char **attributes) {
     parsing *self = context;
-    buffer_put(&self->names, bytes_of(name, strlen(name) + 1));
+    self->depth++;
     self->text.size = 0;
     if (self->status == SEQFS_OK && self->visitor->start)
         self->status = self->visitor->start(self->visitor->context, name, attributes, self->error);
@@ -46,13 +48,10 @@ static void on_text(void *context, const char *text, int size) {
 static void on_end(void *context, const char *name) {
     parsing *self = context;
     buffer_put_u8(&self->text, 0);
-    if (self->status == SEQFS_OK && (self->names.failed || self->text.failed))
-        self->status = fail_memory(self->error);
-    if (self->status != SEQFS_OK)
-        return;
-    self->names.size -= strlen(name) + 1;
-    const char *parent = (const char *)memrchr(self->names.data, 0, self->names.size - 1) + 1;
-    self->status = self->visitor->end(self->visitor->context, parent, name, (const char *)self->text.data, self->error);
+    if (self->status == SEQFS_OK)
+        self->status = buffer_check(&self->text, self->error);
+    if (self->status == SEQFS_OK)
+        self->status = self->visitor->end(self->visitor->context, --self->depth, name, (char *)self->text.data, self->error);
     self->text.size = 0;
 }
 
@@ -85,44 +84,53 @@ static int on_entity(XML_Parser argument, const char *scope, const char *base, c
 }
 
 seqfs_status xml_parse(bytes document, const xml_visitor *visitor, seqfs_error *error) {
-
     TRY(on_demand_load(&library, error));
     XML_Parser parser = expat.ParserCreate(NULL);
     if (!parser)
         return fail_memory(error);
     parsing self = {visitor, .error = error};
-    buffer_put_be(&self.names, 0, 2); /* the root's parent */
     expat.SetUserData(parser, &self);
     expat.SetElementHandler(parser, on_start, on_end);
     expat.SetCharacterDataHandler(parser, on_text);
     expat.SetExternalEntityRefHandler(parser, visitor->load ? on_entity : NULL);
     expat.SetExternalEntityRefHandlerArg(parser, &self);
     parse_and_free(&self, parser, document);
-    buffer_free(&self.names);
     buffer_free(&self.text);
     return self.status;
 }
 
-typedef struct search {
-    const char *name;
-    buffer *out;
-} search;
-
-static seqfs_status keep_match(void *context, const char *parent, const char *name, const char *text,
-                               seqfs_error *error) {
-    (void)parent;
-    const search *self = context;
-    if (!strcmp(name, self->name)) {
-        buffer_clear(self->out);
-        buffer_printf(self->out, "%s", text);
-    }
-    return buffer_check(self->out, error);
+static seqfs_status add_element(void *context, unsigned depth, const char *name, const char *text, seqfs_error *error) {
+    xml_document *self = context;
+    if (self->count == ELEMENT_LIMIT)
+        return fail_as(error, EIO, "the server's reply has too many elements");
+    AUTO_FREE char *both = string_printf("%s%c%s", name, '\0', text);
+    TRY(both ? array_push(self, ((xml_element){both, both + strlen(name) + 1, depth}), error) : fail_memory(error));
+    both = NULL;
+    return SEQFS_OK;
 }
 
-seqfs_status xml_find(bytes document, const char *name, buffer *out, seqfs_error *error) {
-    buffer_clear(out);
-    buffer_printf(out, "%s", "");
-    seqfs_status status =
-        xml_parse(bytes_trim(document), &(xml_visitor){NULL, keep_match, .context = &(search){name, out}}, error);
-    return status == SEQFS_ERR_INVALID ? buffer_check(out, error) : status;
+seqfs_status xml_read(bytes text, xml_document *out, seqfs_error *error) {
+    seqfs_status status = xml_parse(bytes_trim(text), &(xml_visitor){NULL, add_element, .context = out}, error);
+    return status == SEQFS_ERR_INVALID ? SEQFS_OK : status;
+}
+
+void xml_free(xml_document *self) {
+    FOR_ITEMS (each, self)
+        free(each->name);
+    array_free(self);
+}
+
+const char *xml_root(const xml_document *self) {
+    return self->count && !array_last(self)->depth ? array_last(self)->name : "";
+}
+
+const char *xml_find(const xml_document *self, const xml_element *parent, const char *name) {
+    for (size_t i = parent ? (size_t)(parent - self->items) : self->count; i-- > 0;) {
+        const xml_element *each = &self->items[i];
+        if (parent && each->depth <= parent->depth)
+            break;
+        if ((!parent || each->depth == parent->depth + 1) && !strcmp(each->name, name))
+            return each->text;
+    }
+    return "";
 }

@@ -77,7 +77,7 @@ static seqfs_status dir_remove(io_dir *self, const char *name, seqfs_error *erro
     TRY(remote_dir_child(self, name, &path, error));
     if (!path[1]) /* that request would be for the bucket */
         return remote_refuse(remote_dir_client(self), path, EBUSY, error);
-    return s3_call(remote_dir_client(self), &(s3_request){S3_DELETE, .path = path}, NULL, error);
+    return s3_call(remote_dir_client(self), &(s3_request){S3_DELETE, .path = path}, error);
 }
 
 /* All there is to remove is the empty object that may mark it. */
@@ -93,7 +93,7 @@ static seqfs_status dir_remove_dir(io_dir *self, const char *name, seqfs_error *
     AUTO_FREE char *mark = string_printf("%s/", path);
     TRY(mark ? ranges_probe(client, mark, PROBE_INFO, &seen, error) : fail_memory(error));
     return seen.file.info.size ? remote_refuse(client, path, ENOTEMPTY, error)
-                               : s3_call(client, &(s3_request){S3_DELETE, .path = mark}, NULL, error);
+                               : s3_call(client, &(s3_request){S3_DELETE, .path = mark}, error);
 }
 
 static seqfs_status dir_abort_uploads(io_dir *self, const char *name, seqfs_error *error) {

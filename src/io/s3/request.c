@@ -4,7 +4,6 @@
 #include "base/lock.h"
 #include "io/remote/ranges.h"
 #include "io/remote/url.h"
-#include "io/remote/xml.h"
 
 #include <md5.h>
 #include <resolv.h>
@@ -94,23 +93,6 @@ static seqfs_status take_settings(s3_client *self, const aws_profile *profile, s
     return SEQFS_OK;
 }
 
-seqfs_status s3_client_new(bytes bucket, const char *address, const io_credentials *credentials, remote_client **out,
-                           seqfs_error *error) {
-    static const remote_ops ops = {.request = ranges_request, .get = s3_get, .free = free_client};
-    AUTO(remote_client) *base = NULL;
-    TRY(remote_client_new(sizeof(s3_client), &ops, &s3_storage, address, credentials, &base, error));
-    s3_client *self = (s3_client *)base;
-    base->outwaits_refusals = true;
-    self->started = time(NULL);
-    if (!(self->bucket = bytes_to_string(bucket)))
-        return fail_memory(error);
-    TRY(s3_headers_parse(credentials, &self->headers, error));
-    TRY(aws_identity_open(credentials->anonymous, base->timeout, base->context, &self->identity, error));
-    TRY(take_settings(self, &self->identity.profile, error));
-    *out = STEAL(base);
-    return SEQFS_OK;
-}
-
 void s3_put_bucket_url(buffer *to, const char *endpoint, const char *region, const char *bucket) {
     const char *domain = strncmp(region, "cn-", strlen("cn-")) ? "amazonaws.com" : "amazonaws.com.cn";
     if (endpoint)
@@ -147,9 +129,14 @@ static seqfs_status send_request(s3_client *self, http *connection, const s3_req
     AUTO_BUFFER headers = {0};
     s3_put_bucket_url(&url, self->endpoint, region, self->bucket);
     url_put_path(&url, request->path);
-    if (request->query)
-        buffer_printf(&url, "?%s", request->query);
-    buffer_put(&headers, request->headers);
+    size_t query_start = url.size;
+    for (size_t i = 0; i < COUNT_OF(request->query); i++)
+        url_put_parameter(&url, request->query[i].name, request->query[i].value);
+    if (url.size > query_start)
+        url.data[query_start] = '?';
+    for (size_t i = 0; i < COUNT_OF(request->headers); i++)
+        if (request->headers[i].value)
+            buffer_printf(&headers, "%s: %s%c", request->headers[i].name, request->headers[i].value, '\0');
     bool is_short_lived = url.data && strstr((const char *)url.data, IO_WORK_ENDING);
     s3_headers_put(&headers, buffer_bytes(&self->headers), operation, is_short_lived);
     if (operation == S3_PUT || operation == S3_PUT_PART)
@@ -172,10 +159,10 @@ static seqfs_status send_request(s3_client *self, http *connection, const s3_req
 /* Only the code is shown. The rest of the reply may repeat the request, with its token. */
 static seqfs_status explain(http *connection, s3_operation operation, bool is_signed, bool *blames_keys,
                             seqfs_error *error) {
-    AUTO_BUFFER text = {0};
+    AUTO_XML reply = {0};
     TRY(http_wait_all(connection, error));
-    TRY(xml_find(http_body(connection), "Code", &text, error));
-    const char *code = (const char *)text.data;
+    TRY(xml_read(http_body(connection), &reply, error));
+    const char *code = xml_find(&reply, NULL, "Code");
     long status = http_status(connection);
     char meaning[128];
     /* The reply to a HEAD has no code. */
@@ -221,17 +208,13 @@ static seqfs_status attempt(s3_client *self, http *connection, const s3_request 
         return status;
     seqfs_error renewing; /* apart, since the search for new keys meets files that are missing */
     seqfs_status renewal = aws_identity_renew(&self->identity, &copy, &renewing);
-    if (renewal == NOT_FOUND)
-        return status;
-    if (renewal != SEQFS_OK) {
-        *error = renewing;
-        return renewal;
-    }
+    if (renewal != SEQFS_OK)
+        return renewal == NOT_FOUND ? status : (*error = renewing).status;
     return send_with(self, connection, request, &copy, &blames_keys, error);
 }
 
-seqfs_status s3_get(remote_client *client, http *connection, const char *path, const char *range, seqfs_error *error) {
-    s3_request request = {S3_GET, path, .headers = bytes_of(range, strlen(range) + 1)};
+static seqfs_status get(remote_client *client, http *connection, const char *path, const char *range, seqfs_error *error) {
+    s3_request request = {S3_GET, path, .headers = {{"Range", range}}};
     s3_client *self = (s3_client *)client;
     seqfs_status status = attempt(self, connection, &request, error);
     /* S3 refuses a customer's key for an object that is not under one, and a command may read both kinds. */
@@ -245,10 +228,20 @@ seqfs_status s3_get(remote_client *client, http *connection, const char *path, c
     return http_status(connection) == 400 ? status : (*error = plain).status;
 }
 
-static seqfs_status note_result(void *found, const char *parent, const char *name, const char *text,
-                                seqfs_error *error) {
-    (void)text, (void)error;
-    *(bool *)found = !*parent && strstr(name, "Result");
+seqfs_status s3_client_new(bytes bucket, const char *address, const io_credentials *credentials, remote_client **out,
+                           seqfs_error *error) {
+    static const remote_ops ops = {.request = ranges_request, .get = get, .free = free_client};
+    AUTO(remote_client) *base = NULL;
+    TRY(remote_client_new(sizeof(s3_client), &ops, &s3_storage, address, credentials, &base, error));
+    s3_client *self = (s3_client *)base;
+    base->outwaits_refusals = true;
+    self->started = time(NULL);
+    if (!(self->bucket = bytes_to_string(bucket)))
+        return fail_memory(error);
+    TRY(s3_headers_parse(credentials, &self->headers, error));
+    TRY(aws_identity_open(credentials->anonymous, base->timeout, base->context, &self->identity, error));
+    TRY(take_settings(self, &self->identity.profile, error));
+    *out = STEAL(base);
     return SEQFS_OK;
 }
 
@@ -256,31 +249,25 @@ seqfs_status s3_call_once(remote_client *client, http *connection, const s3_requ
     TRY(attempt((s3_client *)client, connection, request, error));
     TRY(http_wait_all(connection, error));
     s3_operation operation = request->operation;
-    if (operation != S3_START_UPLOAD && operation != S3_COMPLETE_UPLOAD && operation != S3_COPY &&
-        operation != S3_COPY_PART)
-        return SEQFS_OK;
     /* These may fail after their status has been sent. */
-    AUTO_BUFFER code = {0};
-    TRY(xml_find(http_body(connection), "Code", &code, error));
-    if (code.size)
-        return explain(connection, request->operation, true, &(bool){false}, error);
-    bool has_result = false;
-    IGNORE(
-        xml_parse(bytes_trim(http_body(connection)), &(xml_visitor){NULL, note_result, .context = &has_result}, error));
-    return has_result ? SEQFS_OK : fail_as(error, ECONNRESET, "the server's reply ends without a result");
+    bool needs_result = operation == S3_START_UPLOAD || operation == S3_COMPLETE_UPLOAD || operation == S3_COPY ||
+                        operation == S3_COPY_PART;
+    AUTO_XML reply = {0};
+    if (needs_result || request->reply)
+        TRY(xml_read(http_body(connection), &reply, error));
+    if (needs_result && *xml_find(&reply, NULL, "Code"))
+        return explain(connection, operation, true, &(bool){false}, error);
+    if (needs_result && !strstr(xml_root(&reply), "Result"))
+        return fail_as(error, ECONNRESET, "the server's reply ends without a result");
+    if (request->reply)
+        SWAP(*request->reply, reply);
+    return SEQFS_OK;
 }
 
-typedef struct call {
-    const s3_request *request;
-    buffer *reply;
-} call;
-
-static seqfs_status attempt_call(remote_client *client, http *connection, void *context, seqfs_error *error) {
-    const call *self = context;
-    TRY(s3_call_once(client, connection, self->request, error));
-    return self->reply ? buffer_set(self->reply, http_body(connection), error) : SEQFS_OK;
+static seqfs_status attempt_call(remote_client *client, http *connection, void *request, seqfs_error *error) {
+    return s3_call_once(client, connection, request, error);
 }
 
-seqfs_status s3_call(remote_client *client, const s3_request *request, buffer *reply, seqfs_error *error) {
-    return remote_run(client, request->path, true, attempt_call, &(call){request, reply}, error);
+seqfs_status s3_call(remote_client *client, const s3_request *request, seqfs_error *error) {
+    return remote_run(client, request->path, true, attempt_call, (void *)request, error);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/remote/exchange.h"
+#include "io/remote/xml.h"
 #include "io/s3/headers.h"
 #include "io/s3/identity.h"
 
@@ -26,18 +27,16 @@ void s3_put_bucket_url(buffer *to, const char *endpoint, const char *region, con
 
 typedef struct s3_request {
     s3_operation operation;
-    const char *path;  /* "/" for the bucket */
-    const char *query; /* NULL, or encoded, sorted by name, and with an = after each, as it is signed */
-    bytes headers;     /* each ends with a NUL */
+    const char *path;    /* "/" for the bucket */
+    http_field query[6]; /* sorted by name, as it is signed */
+    http_field headers[2];
     bytes body;
+    xml_document *reply; /* NULL, or an empty one to fill */
 } s3_request;
 
 /* Tries once, and takes the whole reply. As in HTTP, a name that is taken or an upload that is gone is EEXIST or
  * ENOENT. A completion that has met another write is ESTALE, and its upload is then lost. */
 RESULT s3_call_once(remote_client *client, http *connection, const s3_request *request, seqfs_error *error);
 
-/* A whole operation, which must do no harm when it is repeated. `reply` may be NULL. */
-RESULT s3_call(remote_client *client, const s3_request *request, buffer *reply, seqfs_error *error);
-
-/* For remote_ops.get. */
-RESULT s3_get(remote_client *client, http *connection, const char *path, const char *range, seqfs_error *error);
+/* A whole operation, which must do no harm when it is repeated. */
+RESULT s3_call(remote_client *client, const s3_request *request, seqfs_error *error);

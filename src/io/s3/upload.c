@@ -4,34 +4,31 @@
 #include "base/job_queue.h"
 #include "base/random.h"
 #include "io/local.h"
-#include "io/remote/url.h"
-#include "io/remote/xml.h"
-#include "io/s3/objects.h"
 
 #include <inttypes.h>
-
 #include <stdio.h>
 
 /* S3 takes 10,000 parts, and the object's size is not known beforehand. So parts grow, which allows for 888 GiB. */
+#define MOST_PARTS 10000U
 #define FIRST_PART_SIZE (8 * MIB)
 #define PARTS_PER_SIZE 1000U
 #define MOST_DOUBLINGS 4U
 #define MOST_RESTARTS 3
 #define COPY_SHARE 4 /* the copies take at most this fraction of what is free */
 #define PARTS_HELD 3 /* one is filled while the others are sent */
-
-#define ONLY_IF_FREE "If-None-Match: *"
+#define PARTS_COPIED_AT_ONCE 8
 
 typedef struct upload {
     io_file base;
     remote_client *client;
-    const char *path;
-    char mark[24];
+    s3_object target;  /* as it has to be when the upload ends */
+    http_field origin; /* set if the server copies the parts */
+    char mark[32];
     uint64_t size;
     pool *senders;
     job_queue parts;
     unsigned part_count;
-    buffer id;      /* a C string: "&uploadId=..."; empty until there is a second part */
+    char *id;       /* NULL until there is a second part */
     buffer listing; /* of the parts that have arrived, as the completion wants it */
     io_file *copy;  /* of the parts, to send them again; NULL when there is no room for it */
     uint64_t copy_size;
@@ -44,6 +41,7 @@ typedef struct part {
     upload *owner;
     unsigned number;
     buffer data;
+    char range[48]; /* in its place, of the origin */
     buffer tag;
     seqfs_error result;
 } part;
@@ -53,12 +51,19 @@ static _Atomic uint64_t size_of_copies;
 
 static seqfs_status put_part_once(remote_client *client, http *connection, void *context, seqfs_error *error) {
     part *self = context;
-    AUTO_BUFFER query = {0};
-    buffer_printf(&query, "partNumber=%u%s", self->number, (const char *)self->owner->id.data);
-    TRY(buffer_check(&query, error));
-    s3_request request = {S3_PUT_PART, self->owner->path, (const char *)query.data, .body = buffer_bytes(&self->data)};
+    const upload *owner = self->owner;
+    bool is_copied = owner->origin.value;
+    AUTO_XML reply = {0};
+    char number[16];
+    snprintf(number, sizeof number, "%u", self->number);
+    s3_request request = {is_copied ? S3_COPY_PART : S3_PUT_PART,
+                          owner->target.path,
+                          {{"partNumber", number}, {"uploadId", owner->id}},
+                          {owner->origin, {"x-amz-copy-source-range", is_copied ? self->range : NULL}},
+                          buffer_bytes(&self->data),
+                          is_copied ? &reply : NULL};
     TRY(s3_call_once(client, connection, &request, error));
-    const char *tag = http_header(connection, "ETag");
+    const char *tag = is_copied ? xml_find(&reply, NULL, "ETag") : http_header(connection, "ETag");
     if (!*tag || strpbrk(tag, "<&"))
         return fail_as(error, EIO, "the server gives a part no ETag that can be used");
     return buffer_set(&self->tag, bytes_of_string(tag), error);
@@ -67,19 +72,12 @@ static seqfs_status put_part_once(remote_client *client, http *connection, void 
 static void send_part(pool_job *job) {
     part *self = (part *)job;
     const upload *owner = self->owner;
-    self->result.status = remote_run(owner->client, owner->path, true, put_part_once, self, &self->result);
+    self->result.status = remote_run(owner->client, owner->target.path, true, put_part_once, self, &self->result);
 }
 
 static void free_part(void *job) {
     buffer_free(&((part *)job)->data);
     buffer_free(&((part *)job)->tag);
-}
-
-void s3_list_part(buffer *listing, unsigned number, bytes tag) {
-    if (number == 1)
-        buffer_printf(listing, "<CompleteMultipartUpload xmlns=\"http://s3.amazonaws.com/doc/2006-03-01/\">");
-    buffer_printf(listing, "<Part><PartNumber>%u</PartNumber><ETag>%.*s</ETag></Part>", number, (int)tag.size,
-                  tag.data);
 }
 
 static seqfs_status collect_part(upload *self, seqfs_error *error) {
@@ -88,41 +86,29 @@ static seqfs_status collect_part(upload *self, seqfs_error *error) {
     sent->data.size = 0;
     if (sent->result.status != SEQFS_OK)
         return (*error = sent->result).status;
-    s3_list_part(&self->listing, sent->number, buffer_bytes(&sent->tag));
+    buffer_printf(&self->listing, "<Part><PartNumber>%u</PartNumber><ETag>%.*s</ETag></Part>", sent->number,
+                  (int)sent->tag.size, sent->tag.data);
     return buffer_check(&self->listing, error);
 }
 
-seqfs_status s3_start_upload(remote_client *client, const char *path, const char *mark, buffer *id,
-                             seqfs_error *error) {
-    AUTO_BUFFER headers = {0};
-    AUTO_BUFFER reply = {0};
-    AUTO_BUFFER text = {0};
-    buffer_printf(&headers, S3_MARK_HEADER ": %s%c", mark, '\0');
-    TRY(buffer_check(&headers, error));
-    TRY(s3_call(client, &(s3_request){S3_START_UPLOAD, path, "uploads=", .headers = buffer_bytes(&headers)}, &reply,
-                error));
-    TRY(xml_find(buffer_bytes(&reply), "UploadId", &text, error));
-    if (!text.size)
-        return fail_as(error, EIO, "%s%s: the server gives the upload no id", client->address, path);
-    url_put_parameter(id, "uploadId", (const char *)text.data);
-    return buffer_check(id, error);
-}
-
-seqfs_status s3_complete_upload(remote_client *client, const char *path, const buffer *id, buffer *headers,
-                                buffer *listing, seqfs_error *error) {
-    buffer_printf(headers, "Content-Type: application/xml%c", '\0');
-    buffer_printf(listing, "</CompleteMultipartUpload>");
-    TRY(buffer_check(headers->failed ? headers : listing, error));
-    s3_request request = {S3_COMPLETE_UPLOAD, path, (const char *)id->data + 1, buffer_bytes(headers),
-                          buffer_bytes(listing)};
-    return s3_call(client, &request, NULL, error);
+static seqfs_status start_upload(upload *self, seqfs_error *error) {
+    AUTO_XML reply = {0};
+    s3_request request = {S3_START_UPLOAD, self->target.path, .query = {{"uploads", ""}},
+                          .headers = {{S3_MARK_HEADER, *self->mark ? self->mark : NULL}}, .reply = &reply};
+    TRY(s3_call(self->client, &request, error));
+    const char *id = xml_find(&reply, NULL, "UploadId");
+    if (!*id)
+        return fail_as(error, EIO, "%s: the server gives the upload no id", self->base.path);
+    buffer_clear(&self->listing);
+    buffer_printf(&self->listing, "<CompleteMultipartUpload xmlns=\"http://s3.amazonaws.com/doc/2006-03-01/\">");
+    return (self->id = strdup(id)) ? SEQFS_OK : fail_memory(error);
 }
 
 /* The parts of an upload that is left open cost money, and no listing shows them. */
-bool s3_abort_upload(remote_client *client, const char *path, const buffer *id) {
+static bool abort_upload(remote_client *client, const char *path, const char *id) {
     seqfs_error error;
-    s3_request request = {S3_ABORT_UPLOAD, path, .query = (const char *)id->data + 1};
-    if (s3_call(client, &request, NULL, &error) == SEQFS_OK || error.errnum == ENOENT)
+    s3_request request = {S3_ABORT_UPLOAD, path, .query = {{"uploadId", id}}};
+    if (s3_call(client, &request, &error) == SEQFS_OK || error.errnum == ENOENT)
         return true;
     context_warn(client->context, SEQFS_OK, "%s\nits unfinished upload is left among the bucket's multipart uploads",
                  error.message);
@@ -130,9 +116,9 @@ bool s3_abort_upload(remote_client *client, const char *path, const buffer *id) 
 }
 
 static seqfs_status submit_part(upload *self, seqfs_error *error) {
-    if (!self->id.size)
-        TRY(s3_start_upload(self->client, self->path, self->mark, &self->id, error));
-    if (self->part_count == S3_MOST_PARTS)
+    if (!self->id)
+        TRY(start_upload(self, error));
+    if (self->part_count == MOST_PARTS)
         return fail_as(error, EFBIG, "%s: is too large for one object" ADVISE_PART_SIZE, self->base.path);
     part *filled = job_queue_filling(&self->parts);
     filled->owner = self;
@@ -193,8 +179,7 @@ static seqfs_status keep_failure(upload *self, seqfs_status status, seqfs_error 
 
 static seqfs_status upload_write_at(io_file *file, uint64_t offset, bytes data, seqfs_error *error) {
     upload *self = (upload *)file;
-    if (self->failure.status != SEQFS_OK)
-        return (*error = self->failure).status;
+    TRY(error_repeat(&self->failure, error));
     return keep_failure(self, append(self, offset, data, error), error);
 }
 
@@ -205,38 +190,36 @@ static seqfs_status publish(upload *self, seqfs_status status, seqfs_error *erro
     if (self->synced || error->errnum == EACCES || error->errnum == EKEYEXPIRED)
         return status;
     s3_object found;
-    if (s3_head(self->client, self->path, &found, &(seqfs_error){0}) != SEQFS_OK)
+    if (s3_head(self->client, self->target.path, &found, &(seqfs_error){0}) != SEQFS_OK)
         error->errnum = EINPROGRESS;
     self->synced = !strcmp(found.mark, self->mark);
     return self->synced ? SEQFS_OK : status;
 }
 
 static seqfs_status put_whole(upload *self, seqfs_error *error) {
-    AUTO_BUFFER headers = {0};
-    buffer_printf(&headers, ONLY_IF_FREE "%c" S3_MARK_HEADER ": %s%c", '\0', self->mark, '\0');
-    TRY(buffer_check(&headers, error));
-    s3_request request = {S3_PUT, self->path, NULL, buffer_bytes(&headers), buffer_bytes(filling(self))};
-    return publish(self, s3_call(self->client, &request, NULL, error), error);
+    s3_request request = {S3_PUT, self->target.path, .headers = {s3_condition(&self->target), {S3_MARK_HEADER, self->mark}},
+                          .body = buffer_bytes(filling(self))};
+    return publish(self, s3_call(self->client, &request, error), error);
 }
 
 static seqfs_status complete(upload *self, seqfs_error *error) {
-    AUTO_BUFFER headers = {0};
     while (self->parts.submitted)
         TRY(collect_part(self, error));
-    buffer_printf(&headers, ONLY_IF_FREE "%c", '\0');
-    return publish(self, s3_complete_upload(self->client, self->path, &self->id, &headers, &self->listing, error),
-                   error);
-}
-
-static void abort_parts(upload *self) {
-    s3_abort_upload(self->client, self->path, &self->id);
-    buffer_clear(&self->id);
-    buffer_clear(&self->listing);
-    self->part_count = 0;
+    buffer_printf(&self->listing, "</CompleteMultipartUpload>");
+    TRY(buffer_check(&self->listing, error));
+    s3_request request = {S3_COMPLETE_UPLOAD, self->target.path, .query = {{"uploadId", self->id}},
+                          .headers = {s3_condition(&self->target), {"Content-Type", "application/xml"}},
+                          .body = buffer_bytes(&self->listing)};
+    seqfs_status status = s3_call(self->client, &request, error);
+    self->synced = status == SEQFS_OK;
+    /* The mark of a copy is not this upload's alone, so that is for the caller to judge. */
+    return self->origin.value ? status : publish(self, status, error);
 }
 
 static seqfs_status restart(upload *self, seqfs_error *error) {
-    abort_parts(self);
+    abort_upload(self->client, self->target.path, self->id);
+    free(STEAL(self->id));
+    self->part_count = 0;
     for (uint64_t offset = 0; offset < self->size;) {
         size_t count = (size_t)MIN(part_size(self), self->size - offset);
         uint8_t *room = buffer_extend(filling(self), count);
@@ -248,7 +231,7 @@ static seqfs_status restart(upload *self, seqfs_error *error) {
 }
 
 static seqfs_status finish(upload *self, seqfs_error *error) {
-    if (!self->id.size)
+    if (!self->id)
         return put_whole(self, error);
     TRY(copy_and_submit(self, error));
     seqfs_status status = complete(self, error);
@@ -265,8 +248,7 @@ static seqfs_status finish(upload *self, seqfs_error *error) {
 
 static seqfs_status upload_sync(io_file *file, seqfs_error *error) {
     upload *self = (upload *)file;
-    if (self->failure.status != SEQFS_OK)
-        return (*error = self->failure).status;
+    TRY(error_repeat(&self->failure, error));
     return self->synced ? SEQFS_OK : keep_failure(self, finish(self, error), error);
 }
 
@@ -274,16 +256,16 @@ static void upload_close(io_file *file) {
     upload *self = (upload *)file;
     job_queue_free(&self->parts);
     pool_close(self->senders);
-    if (self->id.size && !self->synced)
-        abort_parts(self);
+    if (self->id && !self->synced)
+        abort_upload(self->client, self->target.path, self->id);
     drop_copy(self);
-    buffer_free(&self->id);
+    free(self->id);
     buffer_free(&self->listing);
     remote_client_unref(self->client);
     free(self);
 }
 
-seqfs_status s3_upload_open(remote_client *client, const char *path, io_file **out, seqfs_error *error) {
+static seqfs_status open_upload(remote_client *client, const char *path, unsigned width, io_file **out, seqfs_error *error) {
     static const io_file_ops ops = {.write_at = upload_write_at, .sync = upload_sync, .close = upload_close};
     static const job_kind kind = {sizeof(part), send_part, free_part};
     AUTO(io_file) *file = io_file_new(sizeof(upload), &ops, client->address, path + 1);
@@ -291,12 +273,58 @@ seqfs_status s3_upload_open(remote_client *client, const char *path, io_file **o
         return fail_memory(error);
     upload *self = (upload *)file;
     self->client = remote_client_ref(client);
-    self->path = remote_path(client, file->path);
+    self->target.path = remote_path(client, file->path);
     uint64_t unique;
     TRY(random_fill(&unique, sizeof unique, error));
     snprintf(self->mark, sizeof self->mark, "%016" PRIx64, unique);
-    TRY(pool_open(PARTS_HELD, &self->senders, error));
-    TRY(job_queue_start(&self->parts, &kind, PARTS_HELD, self->senders, error));
+    TRY(pool_open(width, &self->senders, error));
+    TRY(job_queue_start(&self->parts, &kind, width, self->senders, error));
     *out = STEAL(file);
     return SEQFS_OK;
+}
+
+seqfs_status s3_upload_open(remote_client *client, const char *path, io_file **out, seqfs_error *error) {
+    return open_upload(client, path, PARTS_HELD, out, error);
+}
+
+seqfs_status s3_copy_in_parts(remote_client *client, http_field origin, const s3_object *from, const s3_object *to,
+                              seqfs_error *error) {
+    IGNORE(s3_abort_uploads(client, to->path, error)); /* of a copy that was killed */
+    AUTO(io_file) *file = NULL;
+    TRY(open_upload(client, to->path, PARTS_COPIED_AT_ONCE, &file, error));
+    upload *self = (upload *)file;
+    self->target = *to;
+    self->origin = origin;
+    snprintf(self->mark, sizeof self->mark, "%s", from->mark);
+    uint64_t step = MAX(S3_COPY_PART_SIZE, from->size / MOST_PARTS + 1);
+    for (uint64_t offset = 0; offset < from->size; offset += step) {
+        part *next = job_queue_filling(&self->parts);
+        snprintf(next->range, sizeof next->range, "bytes=%" PRIu64 "-%" PRIu64, offset, MIN(offset + step, from->size) - 1);
+        TRY(submit_part(self, error));
+    }
+    return complete(self, error);
+}
+
+seqfs_status s3_abort_uploads(remote_client *client, const char *start, seqfs_error *error) {
+    size_t size = strlen(start);
+    for (;;) {
+        AUTO_XML page = {0};
+        s3_request request = {S3_LIST_UPLOADS, "/", {{"prefix", start + 1}, {"uploads", ""}}, .reply = &page};
+        TRY(s3_call(client, &request, error));
+        if (!*xml_root(&page))
+            return fail_as(error, EIO, "%s: the server's reply is not a listing of uploads", client->address);
+        size_t count = 0;
+        FOR_ITEMS (each, &page) {
+            const char *id = strcmp(each->name, "Upload") ? "" : xml_find(&page, each, "UploadId");
+            if (!*id)
+                continue;
+            AUTO_FREE char *path = string_printf("/%s", xml_find(&page, each, "Key"));
+            if (!path)
+                return fail_memory(error);
+            if (!strncmp(path, start, size) && (start[size - 1] == '/' || !path[size]))
+                count += abort_upload(client, path, id);
+        }
+        if (!count || strcmp(xml_find(&page, NULL, "IsTruncated"), "true") != 0)
+            return SEQFS_OK;
+    }
 }

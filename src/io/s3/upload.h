@@ -2,21 +2,17 @@
  * taken by then. */
 #pragma once
 
-#include "io/s3/request.h"
+#include "io/s3/objects.h"
 
 RESULT s3_upload_open(remote_client *client, const char *path, io_file **out, seqfs_error *error);
 
-/* The steps of an upload in parts, which a large copy takes too. */
+/* One request could copy 5 GiB, but several at once are quicker. */
+#define S3_COPY_PART_SIZE ((uint64_t)256 * MIB)
 
-#define S3_MOST_PARTS 10000U
-/* Holds something random, to know an object again when the reply to its last request is lost. */
-#define S3_MARK_HEADER "x-amz-meta-seqfs-upload"
+/* An upload whose parts the server takes from another object, which the header `origin` names. It has that object's
+ * mark, and succeeds only if `to` is still as it was seen. */
+RESULT s3_copy_in_parts(remote_client *client, http_field origin, const s3_object *from, const s3_object *to,
+                        seqfs_error *error);
 
-/* Gives `id` as a C string: "&uploadId=...". */
-RESULT s3_start_upload(remote_client *client, const char *path, const char *mark, buffer *id, seqfs_error *error);
-void s3_list_part(buffer *listing, unsigned number, bytes tag);
-/* Adds to `headers` and `listing`. */
-RESULT s3_complete_upload(remote_client *client, const char *path, const buffer *id, buffer *headers, buffer *listing,
-                          seqfs_error *error);
-/* Warns if it fails. */
-bool s3_abort_upload(remote_client *client, const char *path, const buffer *id);
+/* Of the object `start` or, if that ends with a slash, of all below it. */
+RESULT s3_abort_uploads(remote_client *client, const char *start, seqfs_error *error);

@@ -119,9 +119,8 @@ static seqfs_status get(remote_client *base, http *connection, const char *path,
     buffer_printf(&url, "%s%s", base->address, is_below ? self->encoded : "");
     url_put_path(&url, is_below ? path + known : path);
     buffer_printf(&url, "%s", self->query);
-    TRY(buffer_check(&url, error));
-    buffer_printf(&headers, "%s%cAccept-Encoding: identity%c", range, '\0', '\0');
-    TRY(buffer_check(&headers, error));
+    buffer_printf(&headers, "Range: %s%cAccept-Encoding: identity%c", range, '\0', '\0');
+    TRY(buffer_check(url.failed ? &url : &headers, error));
     http_request request = {"GET", (char *)url.data, remote_login(base), .headers = buffer_bytes(&headers)};
     TRY(follow(self, connection, &request, error));
     if (request.login.scheme == HTTP_ANONYMOUS && remote_takes_password(base, connection, request.url)) {

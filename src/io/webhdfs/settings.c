@@ -134,9 +134,8 @@ static seqfs_status on_start(void *context, const char *element, const char **at
     return SEQFS_OK;
 }
 
-static seqfs_status on_end(void *context, const char *parent, const char *element, const char *text,
-                           seqfs_error *error) {
-    (void)parent;
+static seqfs_status on_end(void *context, unsigned depth, const char *element, const char *text, seqfs_error *error) {
+    (void)depth;
     site_file *self = context;
     element = without_prefix(element);
     if (!strcmp(element, "include")) {
