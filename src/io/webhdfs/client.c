@@ -77,13 +77,3 @@ seqfs_status hdfs_client_umask(hdfs_client *self, uint32_t *out, seqfs_error *er
     *out = self->umask;
     return SEQFS_OK;
 }
-
-/* Below a default access control list, the NameNode uses the second in place of the first. */
-seqfs_status hdfs_client_put_permission(hdfs_client *self, buffer *query, uint32_t most, unsigned flags,
-                                        seqfs_error *error) {
-    uint32_t mask;
-    TRY(hdfs_client_umask(self, &mask, error));
-    uint32_t mode = most & io_mode_for_flags(flags);
-    buffer_printf(query, "&permission=%o&unmaskedpermission=%o", mode & ~mask, mode);
-    return buffer_check(query, error);
-}

@@ -50,6 +50,3 @@ static inline hdfs_client *hdfs_client_of(remote_client *base) {
 
 /* That of Hadoop's settings. */
 RESULT hdfs_client_umask(hdfs_client *self, uint32_t *out, seqfs_error *error);
-
-/* Adds to a query the permissions of something new, which are `most` less what the io_flags and the umask deny. */
-RESULT hdfs_client_put_permission(hdfs_client *self, buffer *query, uint32_t most, unsigned flags, seqfs_error *error);

@@ -53,9 +53,9 @@ static bool exclude_replica(hdfs_client *client, http *connection, const char *p
                             const char *server) {
     char text[NI_MAXHOST + 64];
     AUTO(json_object) *reply = NULL;
-    snprintf(text, sizeof text, "GET_BLOCK_LOCATIONS&length=1&offset=%" PRIu64, offset);
-    if (hdfs_call_once(&client->base, connection, &(hdfs_request){"GET", path, .query = text}, &reply,
-                       &(seqfs_error){0}) != SEQFS_OK)
+    hdfs_request request = {"GET", path, .reply = &reply};
+    snprintf(request.query, sizeof request.query, "GET_BLOCK_LOCATIONS&length=1&offset=%" PRIu64, offset);
+    if (hdfs_call_once(&client->base, connection, &request, &(seqfs_error){0}) != SEQFS_OK)
         return false;
     json_object *block = reply_item(reply_field(reply_field(reply, "LocatedBlocks"), "locatedBlocks"), 0);
     json_object *node;

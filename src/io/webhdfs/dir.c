@@ -1,26 +1,26 @@
 #include "io/remote/dir.h"
 #include "io/back_ends.h"
-#include "io/remote/url.h"
 #include "io/webhdfs/file.h"
 #include "io/webhdfs/request.h"
 
+#include <stdio.h>
 #include <sys/stat.h>
 
 /* For an operation that may say no with {"boolean": false}. */
-static seqfs_status change(remote_client *client, const hdfs_request *request, seqfs_error *error) {
+static seqfs_status change(remote_client *client, hdfs_request request, seqfs_error *error) {
     AUTO(json_object) *reply = NULL;
-    TRY(hdfs_call(client, request, &reply, error));
+    request.reply = &reply;
+    TRY(hdfs_call(client, &request, error));
     json_object *verdict = reply_field(reply, "boolean");
     if (verdict && !json_object_get_boolean(verdict))
-        return remote_refuse(client, request->path, EPERM, error);
+        return remote_refuse(client, request.path, EPERM, error);
     return SEQFS_OK;
 }
 
 static seqfs_status make_dirs(remote_client *client, const char *path, unsigned flags, seqfs_error *error) {
-    AUTO_BUFFER query = {0};
-    buffer_printf(&query, "MKDIRS");
-    TRY(hdfs_client_put_permission(hdfs_client_of(client), &query, 0777, flags, error));
-    return change(client, &(hdfs_request){"PUT", path, (char *)query.data, .repeatable = true}, error);
+    hdfs_request request = {"PUT", path, "MKDIRS", .repeatable = true};
+    TRY(hdfs_add_permission(client, &request, 0777, flags, error));
+    return change(client, request, error);
 }
 
 /* HDFS would make it unasked, but with other permissions than `hadoop fs -mkdir -p` gives. */
@@ -95,11 +95,9 @@ static seqfs_status dir_rename(io_dir *self, const char *from, const char *to, b
     /* With options, a NameNode renames as POSIX does. HttpFS ignores them, and would move into a directory. */
     if (!replace)
         TRY(check_absent(remote_dir_client(self), new_path, error));
-    AUTO_BUFFER query = {0};
-    buffer_printf(&query, "RENAME&renameoptions=%s", replace ? "OVERWRITE" : "NONE");
-    url_put_parameter(&query, "destination", new_path);
-    TRY(buffer_check(&query, error));
-    return change(remote_dir_client(self), &(hdfs_request){"PUT", old_path, .query = (char *)query.data}, error);
+    hdfs_request request = {"PUT", old_path, .parameter = {"destination", new_path}};
+    snprintf(request.query, sizeof request.query, "RENAME&renameoptions=%s", replace ? "OVERWRITE" : "NONE");
+    return change(remote_dir_client(self), request, error);
 }
 
 static seqfs_status dir_remove(io_dir *self, const char *name, seqfs_error *error) {
@@ -115,37 +113,32 @@ static seqfs_status dir_remove_dir(io_dir *self, const char *name, seqfs_error *
     return hdfs_delete(remote_dir_client(self), path, error);
 }
 
-static seqfs_status set_status(remote_client *client, const char *path, buffer *query, seqfs_error *error) {
-    TRY(buffer_check(query, error));
-    query->size = 0;
-    return hdfs_call(client, &(hdfs_request){"PUT", path, (char *)query->data, .repeatable = true}, NULL, error);
+static seqfs_status set_owner(remote_client *client, const char *path, http_field wanted, const char *now, seqfs_error *error) {
+    hdfs_request request = {"PUT", path, "SETOWNER", wanted, .repeatable = true};
+    return *wanted.value && strcmp(wanted.value, now) != 0 ? hdfs_call(client, &request, error) : SEQFS_OK;
 }
 
 /* Only the superuser may give a file away, and an owner may choose among its own groups. */
 static seqfs_status dir_restore(io_dir *self, const char *name, const io_info *like, seqfs_error *error) {
     remote_client *client = remote_dir_client(self);
     AUTO_FREE char *path = NULL;
-    AUTO_BUFFER query = {0};
     TRY(remote_dir_child(self, name, &path, error));
-    buffer_printf(&query, "SETTIMES&modificationtime=%lld",
-                  MAX(like->mtime.tv_sec, 0) * 1000LL + like->mtime.tv_nsec / 1000000);
-    TRY(set_status(client, path, &query, error));
+    hdfs_request request = {"PUT", path, .repeatable = true};
+    snprintf(request.query, sizeof request.query, "SETTIMES&modificationtime=%lld",
+             MAX(like->mtime.tv_sec, 0) * 1000LL + like->mtime.tv_nsec / 1000000);
+    TRY(hdfs_call(client, &request, error));
     uint32_t mode = like->mode & 01777;
     io_info now;
     TRY(hdfs_stat(client, path, &now, error));
     const owner_names *has = now.owner ? now.owner : &(owner_names){"", ""};
-    const char *owners[][3] = {{"group", like->owner->group, has->group}, {"owner", like->owner->user, has->user}};
-    for (size_t i = 0; i < COUNT_OF(owners); i++) {
-        if (!*owners[i][1] || !strcmp(owners[i][1], owners[i][2]))
-            continue;
-        buffer_printf(&query, "SETOWNER");
-        url_put_parameter(&query, owners[i][0], owners[i][1]);
-        seqfs_status status = set_status(client, path, &query, error);
-        if (!error_is(status, error, EACCES))
-            TRY(status);
-        else if (i == 0)
-            mode = (mode & S_ISVTX) | io_mode_for_other_group(mode);
-    }
+    seqfs_status status = set_owner(client, path, (http_field){"group", like->owner->group}, has->group, error);
+    if (error_is(status, error, EACCES))
+        mode = (mode & S_ISVTX) | io_mode_for_other_group(mode);
+    else
+        TRY(status);
+    status = set_owner(client, path, (http_field){"owner", like->owner->user}, has->user, error);
+    if (!error_is(status, error, EACCES))
+        TRY(status);
     return hdfs_set_mode(client, path, mode, error);
 }
 
@@ -155,29 +148,24 @@ static seqfs_status bad_listing(io_dir *self, seqfs_error *error) {
 }
 
 /* A Router has no pages, and gives all names at once. */
-static seqfs_status request_page(io_dir *self, const buffer *last, json_object **reply, seqfs_error *error) {
+static seqfs_status request_page(io_dir *self, const char *last, json_object **reply, seqfs_error *error) {
     hdfs_client *client = hdfs_client_of(remote_dir_client(self));
-    AUTO_BUFFER query = {0};
-    buffer_printf(&query, "LISTSTATUS_BATCH");
-    if (last->size)
-        url_put_parameter(&query, "startAfter", (char *)last->data);
-    TRY(buffer_check(&query, error));
-    hdfs_request request = {"GET", remote_dir_path(self), (char *)query.data, .repeatable = true};
-    if (last->size || !client->lacks_pages) {
-        seqfs_status status = hdfs_call(&client->base, &request, reply, error);
-        if (last->size || !hdfs_lacks_operation(status, error))
+    const char *path = remote_dir_path(self);
+    if (last || !client->lacks_pages) {
+        hdfs_request request = {"GET", path, "LISTSTATUS_BATCH", {"startAfter", last}, reply, .repeatable = true};
+        seqfs_status status = hdfs_call(&client->base, &request, error);
+        if (last || !hdfs_lacks_operation(status, error))
             return status;
     }
-    request.query = "LISTSTATUS";
-    TRY(hdfs_call(&client->base, &request, reply, error));
+    TRY(hdfs_call(&client->base, &(hdfs_request){"GET", path, "LISTSTATUS", .reply = reply, .repeatable = true}, error));
     client->lacks_pages = true;
     return SEQFS_OK;
 }
 
 /* Visits the page of names that follow `last`, and leaves its last name there. SEQFS_END after the last page. */
-static seqfs_status list_page(io_dir *self, buffer *last, io_visit visit, void *context, seqfs_error *error) {
+static seqfs_status list_page(io_dir *self, char **last, io_visit visit, void *context, seqfs_error *error) {
     AUTO(json_object) *reply = NULL;
-    TRY(request_page(self, last, &reply, error));
+    TRY(request_page(self, *last, &reply, error));
     json_object *listing = reply_field(reply, "DirectoryListing");
     json_object *holder = listing ? reply_field(listing, "partialListing") : reply;
     json_object *page = reply_field(reply_field(holder, "FileStatuses"), "FileStatus");
@@ -190,7 +178,7 @@ static seqfs_status list_page(io_dir *self, buffer *last, io_visit visit, void *
         io_info info;
         name = reply_string(entry, "pathSuffix");
         /* A server that ignores startAfter would send the same page for ever. */
-        if (!remote_name_is_plain(name) || bytes_is(buffer_bytes(last), name) ||
+        if (!remote_name_is_plain(name) || bytes_is(bytes_of_string(*last), name) ||
             reply_file_status(entry, remote_dir_client(self)->device, &info, error) != SEQFS_OK)
             return bad_listing(self, error);
         TRY(visit(context, name, &info, error));
@@ -199,13 +187,12 @@ static seqfs_status list_page(io_dir *self, buffer *last, io_visit visit, void *
         return SEQFS_END;
     if (!name)
         return bad_listing(self, error);
-    buffer_clear(last);
-    buffer_printf(last, "%s", name);
-    return buffer_check(last, error);
+    free(*last);
+    return (*last = strdup(name)) ? SEQFS_OK : fail_memory(error);
 }
 
 static seqfs_status dir_list(io_dir *self, io_visit visit, void *context, seqfs_error *error) {
-    AUTO_BUFFER last = {0};
+    AUTO_FREE char *last = NULL;
     for (;;) {
         TRY(list_page(self, &last, visit, context, error));
         TRY(context_check(remote_dir_client(self)->context, error));
@@ -216,7 +203,7 @@ static seqfs_status dir_list(io_dir *self, io_visit visit, void *context, seqfs_
 static seqfs_status dir_check_writable(io_dir *self, seqfs_error *error) {
     hdfs_request request = {"GET", existing_path(self, remote_dir_path(self)), "CHECKACCESS&fsaction=-wx",
                             .repeatable = true};
-    seqfs_status status = hdfs_call(remote_dir_client(self), &request, NULL, error);
+    seqfs_status status = hdfs_call(remote_dir_client(self), &request, error);
     return hdfs_lacks_operation(status, error) ? SEQFS_OK : status;
 }
 

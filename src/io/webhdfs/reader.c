@@ -17,11 +17,10 @@ static uint64_t last_listed_byte(const remote_file *file) {
 
 static seqfs_status request_range(const remote_file *file, http *connection, uint64_t offset, uint64_t end,
                                   uint64_t *start, seqfs_error *error) {
-    char query[80];
+    hdfs_request request = {"GET", file->path, .is_download = true};
     *start = MIN(offset, last_listed_byte(file));
-    snprintf(query, sizeof query, "OPEN&offset=%" PRIu64 "&length=%" PRIu64, *start, end - *start);
-    return hdfs_attempt(file->client, connection, &(hdfs_request){"GET", file->path, query, .is_download = true},
-                        error);
+    snprintf(request.query, sizeof request.query, "OPEN&offset=%" PRIu64 "&length=%" PRIu64, *start, end - *start);
+    return hdfs_attempt(file->client, connection, &request, error);
 }
 
 static seqfs_status confirm(const remote_file *file, seqfs_error *error) {
@@ -49,8 +48,8 @@ static seqfs_status ask_state(const remote_file *file, bool *is_open, bool *is_c
     AUTO(json_object) *reply = NULL;
     if (client->lacks_locations)
         return SEQFS_OK;
-    hdfs_request request = {"GET", file->path, "GET_BLOCK_LOCATIONS&offset=0&length=1", .repeatable = true};
-    seqfs_status status = hdfs_call(file->client, &request, &reply, error);
+    hdfs_request request = {"GET", file->path, "GET_BLOCK_LOCATIONS&offset=0&length=1", .reply = &reply, .repeatable = true};
+    seqfs_status status = hdfs_call(file->client, &request, error);
     if (hdfs_lacks_operation(status, error))
         client->lacks_locations = true;
     else
@@ -65,10 +64,10 @@ static seqfs_status ask_state(const remote_file *file, bool *is_open, bool *is_c
 
 static seqfs_status measure(remote_client *client, http *connection, void *context, seqfs_error *error) {
     remote_file *file = context;
-    char query[80];
+    hdfs_request request = {"GET", file->path, .is_download = true};
     uint64_t length;
-    snprintf(query, sizeof query, "OPEN&offset=%" PRIu64, last_listed_byte(file));
-    TRY(hdfs_attempt(client, connection, &(hdfs_request){"GET", file->path, query, .is_download = true}, error));
+    snprintf(request.query, sizeof request.query, "OPEN&offset=%" PRIu64, last_listed_byte(file));
+    TRY(hdfs_attempt(client, connection, &request, error));
     TRY(http_measure(connection, &length, error));
     file->info.size = MAX(last_listed_byte(file) + length, file->listed_size);
     return SEQFS_OK;
@@ -90,10 +89,9 @@ seqfs_status hdfs_is_being_written(io_dir *dir, const char *name, const io_info 
 
 static seqfs_status fetch_start(remote_client *client, http *connection, void *context, seqfs_error *error) {
     memory_file *start = context;
-    char query[80];
-    snprintf(query, sizeof query, "OPEN&offset=0&length=%d", IO_START_SIZE);
-    hdfs_request request = {"GET", remote_path(client, start->base.path), query, .is_download = true};
-    seqfs_status status = hdfs_call_once(client, connection, &request, NULL, error);
+    hdfs_request request = {"GET", remote_path(client, start->base.path), .is_download = true};
+    snprintf(request.query, sizeof request.query, "OPEN&offset=0&length=%d", IO_START_SIZE);
+    seqfs_status status = hdfs_call_once(client, connection, &request, error);
     if (error_is(status, error, ENODATA) || (error_is(status, error, ECONNRESET) && http_status(connection) == 200))
         error->errnum = EBADMSG;
     TRY(status);

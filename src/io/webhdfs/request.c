@@ -12,17 +12,15 @@
 #define PUT_HEADERS "Content-Type: application/octet-stream\0Expect:"
 #define MOST_DOUBLINGS 9U /* of the second that passes before a token is asked for again */
 
-/* How one request says who asks: by a token, else by Kerberos, else by a password or just the user's name. */
-typedef struct hdfs_identity {
-    char *token;
-    bool negotiate;
-} hdfs_identity;
-
-/* The caller frees the token. */
-static seqfs_status hdfs_client_identity(hdfs_client *self, hdfs_identity *out, seqfs_error *error) {
+/* Says who asks: by a token, else by Kerberos, else by a password or just the user's name. */
+static http_login put_identity(hdfs_client *self, buffer *url) {
     HOLD_MUTEX(&self->base.mutex);
-    *out = (hdfs_identity){self->token ? strdup(self->token) : NULL, self->kerberos && !self->token};
-    return self->token && !out->token ? fail_memory(error) : SEQFS_OK;
+    http_login login = self->kerberos && !self->token ? (http_login){.scheme = HTTP_NEGOTIATE} : remote_login(&self->base);
+    if (self->token)
+        url_put_parameter(url, "delegation", self->token);
+    else if (login.scheme == HTTP_ANONYMOUS)
+        url_put_parameter(url, "user.name", self->user);
+    return login;
 }
 
 static void put_off_asking(hdfs_client *self) {
@@ -48,20 +46,16 @@ static bool hdfs_client_token_is_due(hdfs_client *self) {
     return true;
 }
 
-/* `excluded` is "", or the DataNodes to keep away from. */
-static seqfs_status exchange(hdfs_client *client, http *connection, const hdfs_request *request,
-                             const hdfs_identity *who, const char *excluded, bool *wants_body, seqfs_error *error) {
-    http_login login = who->negotiate ? (http_login){.scheme = HTTP_NEGOTIATE} : remote_login(&client->base);
+/* `excluded` is NULL, or the DataNodes to keep away from. */
+static seqfs_status exchange(hdfs_client *client, http *connection, const hdfs_request *request, bool signs_in,
+                             const char *excluded, bool *wants_body, seqfs_error *error) {
     AUTO_BUFFER url = {0};
     buffer_printf(&url, "%s", client->roots.items[client->root]);
     url_put_path(&url, request->path);
     buffer_printf(&url, "?op=%s", request->query);
-    if (who->token)
-        url_put_parameter(&url, "delegation", who->token);
-    else if (login.scheme == HTTP_ANONYMOUS && client->user)
-        url_put_parameter(&url, "user.name", client->user);
-    if (*excluded)
-        url_put_parameter(&url, "excludedatanodes", excluded);
+    url_put_parameter(&url, request->parameter.name, request->parameter.value);
+    http_login login = signs_in ? (http_login){.scheme = HTTP_NEGOTIATE} : put_identity(client, &url);
+    url_put_parameter(&url, "excludedatanodes", excluded);
     TRY(buffer_check(&url, error));
     /* Another host gets only what the NameNode wrote into the redirect. */
     http_request first = {request->method, (const char *)url.data, login, request->streamed,
@@ -81,10 +75,8 @@ seqfs_status hdfs_check_reply(remote_client *base, http *connection, seqfs_error
         return fail_as(error, EACCES,
                        "the cluster wants Kerberos, and there is no ticket that it accepts\n"
                        "run kinit" ADVISE_TOKEN);
-    hdfs_identity who;
-    TRY(hdfs_client_identity(client, &who, error));
-    AUTO_FREE char *token = who.token;
-    RETURN_IF_FOUND(reply_failure(http_body(connection), token, error));
+    HOLD_MUTEX(&base->mutex);
+    RETURN_IF_FOUND(reply_failure(http_body(connection), client->token, error));
     if (error_is(remote_fail_by_status(connection, error), error, EIO))
         error_add_line(error, "that is no WebHDFS reply; check that this is the NameNode's web port");
     return error->status;
@@ -93,7 +85,7 @@ seqfs_status hdfs_check_reply(remote_client *base, http *connection, seqfs_error
 /* Trades a Kerberos ticket for one token. Otherwise the NameNode would issue and store a new token for every read. */
 static seqfs_status sign_in(hdfs_client *client, http *connection, seqfs_error *error) {
     hdfs_request request = {.method = "GET", .path = "/", .query = "GETDELEGATIONTOKEN"};
-    TRY(exchange(client, connection, &request, &(hdfs_identity){.negotiate = true}, "", &(bool){false}, error));
+    TRY(exchange(client, connection, &request, true, NULL, &(bool){false}, error));
     TRY(http_wait_all(connection, error));
     seqfs_status status = hdfs_check_reply(&client->base, connection, error);
     if (http_status(connection) == 401 || error_is(status, error, EAGAIN))
@@ -108,13 +100,10 @@ static seqfs_status sign_in(hdfs_client *client, http *connection, seqfs_error *
 
 static seqfs_status attempt_avoiding(hdfs_client *client, http *connection, const hdfs_request *request,
                                      const char *excluded, seqfs_error *error) {
-    hdfs_identity who;
-    TRY(hdfs_client_identity(client, &who, error));
     bool wants_body = false;
-    seqfs_status status = exchange(client, connection, request, &who, excluded, &wants_body, error);
-    free(who.token);
-    if (status != SEQFS_OK || wants_body)
-        return status;
+    TRY(exchange(client, connection, request, false, excluded, &wants_body, error));
+    if (wants_body)
+        return SEQFS_OK;
     TRY(hdfs_check_reply(&client->base, connection, error));
     return request->streamed ? fail_reply(error) : SEQFS_OK;
 }
@@ -123,12 +112,12 @@ static seqfs_status attempt_as_known(hdfs_client *client, http *connection, cons
                                      seqfs_error *error) {
     bool needs_datanode = request->is_download || !strncmp(request->query, "CREATE", strlen("CREATE"));
     AUTO_FREE char *excluded = needs_datanode ? detours_excluded(client) : NULL;
-    seqfs_status status = attempt_avoiding(client, connection, request, excluded ? excluded : "", error);
+    seqfs_status status = attempt_avoiding(client, connection, request, excluded, error);
     /* The NameNode may have no other to offer. */
     bool found_none = error_is(status, error, ENODATA) || error_is(status, error, EIO);
     if (!excluded || !found_none || !detours_is_root(client, http_url(connection)))
         return status;
-    return attempt_avoiding(client, connection, request, "", error);
+    return attempt_avoiding(client, connection, request, NULL, error);
 }
 
 static seqfs_status attempt_signed_in(hdfs_client *client, http *connection, const hdfs_request *request,
@@ -153,8 +142,8 @@ static seqfs_status find_unescaping(hdfs_client *client, http *connection, seqfs
     static const char *const paths[] = {"/%2F", "/"};
     int64_t ids[COUNT_OF(paths)];
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        seqfs_status status =
-            attempt_signed_in(client, connection, &(hdfs_request){"GET", paths[i], .query = "GETFILESTATUS"}, error);
+        hdfs_request request = {"GET", paths[i], .query = "GETFILESTATUS"};
+        seqfs_status status = attempt_signed_in(client, connection, &request, error);
         if (status != SEQFS_OK && error->errnum != ENOENT && http_status(connection) != 400 &&
             !(error->errnum == EACCES && http_status(connection) == 403))
             return status;
@@ -184,8 +173,8 @@ seqfs_status hdfs_attempt(remote_client *base, http *connection, const hdfs_requ
     return attempt_signed_in(client, connection, request, error);
 }
 
-seqfs_status hdfs_call_once(remote_client *client, http *connection, const hdfs_request *request, json_object **reply,
-                            seqfs_error *error) {
+seqfs_status hdfs_call_once(remote_client *client, http *connection, void *request, seqfs_error *error) {
+    json_object **reply = ((const hdfs_request *)request)->reply;
     TRY(hdfs_attempt(client, connection, request, error));
     TRY(http_wait_all(connection, error));
     if (reply)
@@ -193,22 +182,24 @@ seqfs_status hdfs_call_once(remote_client *client, http *connection, const hdfs_
     return SEQFS_OK;
 }
 
-typedef struct call {
-    const hdfs_request *request;
-    json_object **reply;
-} call;
-
-static seqfs_status attempt_call(remote_client *client, http *connection, void *context, seqfs_error *error) {
-    return hdfs_call_once(client, connection, ((call *)context)->request, ((call *)context)->reply, error);
+seqfs_status hdfs_call(remote_client *client, const hdfs_request *request, seqfs_error *error) {
+    return remote_run(client, request->path, request->repeatable, hdfs_call_once, (void *)request, error);
 }
 
-seqfs_status hdfs_call(remote_client *client, const hdfs_request *request, json_object **reply, seqfs_error *error) {
-    return remote_run(client, request->path, request->repeatable, attempt_call, &(call){request, reply}, error);
+/* Below a default access control list, the NameNode uses the second in place of the first. */
+seqfs_status hdfs_add_permission(remote_client *client, hdfs_request *request, uint32_t most, unsigned flags,
+                                 seqfs_error *error) {
+    uint32_t mask;
+    TRY(hdfs_client_umask(hdfs_client_of(client), &mask, error));
+    uint32_t mode = most & io_mode_for_flags(flags);
+    size_t used = strlen(request->query);
+    snprintf(request->query + used, sizeof request->query - used, "&permission=%o&unmaskedpermission=%o", mode & ~mask, mode);
+    return SEQFS_OK;
 }
 
 seqfs_status hdfs_stat(remote_client *client, const char *path, io_info *info, seqfs_error *error) {
     AUTO(json_object) *reply = NULL;
-    TRY(hdfs_call(client, &(hdfs_request){"GET", path, "GETFILESTATUS", .repeatable = true}, &reply, error));
+    TRY(hdfs_call(client, &(hdfs_request){"GET", path, "GETFILESTATUS", .reply = &reply, .repeatable = true}, error));
     seqfs_status status = reply_file_status(reply_field(reply, "FileStatus"), client->device, info, error);
     if (status != SEQFS_OK)
         remote_blame(client, path, error);
@@ -216,12 +207,11 @@ seqfs_status hdfs_stat(remote_client *client, const char *path, io_info *info, s
 }
 
 seqfs_status hdfs_set_mode(remote_client *client, const char *path, uint32_t mode, seqfs_error *error) {
-    char query[48];
-    snprintf(query, sizeof query, "SETPERMISSION&permission=%o", mode);
-    return hdfs_call(client, &(hdfs_request){"PUT", path, query, .repeatable = true}, NULL, error);
+    hdfs_request request = {"PUT", path, .repeatable = true};
+    snprintf(request.query, sizeof request.query, "SETPERMISSION&permission=%o", mode);
+    return hdfs_call(client, &request, error);
 }
 
 seqfs_status hdfs_delete(remote_client *client, const char *path, seqfs_error *error) {
-    return hdfs_call(client, &(hdfs_request){"DELETE", path, "DELETE&recursive=false", .repeatable = true}, NULL,
-                     error);
+    return hdfs_call(client, &(hdfs_request){"DELETE", path, "DELETE&recursive=false", .repeatable = true}, error);
 }

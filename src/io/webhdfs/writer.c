@@ -12,7 +12,7 @@ typedef struct hdfs_writer {
     io_file base;
     remote_client *client;
     const char *path;
-    buffer query;
+    hdfs_request upload;
 
     http *connection; /* while the upload is under way */
     buffer gathered;
@@ -23,8 +23,7 @@ typedef struct hdfs_writer {
 } hdfs_writer;
 
 static seqfs_status start_upload(hdfs_writer *self, bytes first, seqfs_error *error) {
-    hdfs_request request = {"PUT", self->path, (const char *)self->query.data, .streamed = true};
-    TRY(hdfs_attempt(self->client, self->connection, &request, error));
+    TRY(hdfs_attempt(self->client, self->connection, &self->upload, error));
     return http_send(self->connection, first, error);
 }
 
@@ -84,15 +83,11 @@ static void note_failure(hdfs_writer *self, seqfs_status status, const seqfs_err
     remote_give_back(self->client, STEAL(self->connection));
 }
 
-static seqfs_status report(const hdfs_writer *self, seqfs_error *error) {
-    return self->failure.status == SEQFS_OK ? SEQFS_OK : (*error = self->failure).status;
-}
-
 static seqfs_status writer_write_at(io_file *file, uint64_t offset, bytes data, seqfs_error *error) {
     hdfs_writer *self = (hdfs_writer *)file;
     if (self->failure.status == SEQFS_OK)
         note_failure(self, append(self, offset, data, error), error);
-    return report(self, error);
+    return error_repeat(&self->failure, error);
 }
 
 static seqfs_status finish(hdfs_writer *self, seqfs_error *error) {
@@ -133,7 +128,7 @@ static seqfs_status writer_sync(io_file *file, seqfs_error *error) {
         note_failure(self, finish(self, error), error);
     if (self->failure.status == SEQFS_OK && !self->synced)
         check_size(self, error);
-    return report(self, error);
+    return error_repeat(&self->failure, error);
 }
 
 static seqfs_status writer_stat(io_file *file, io_info *info, seqfs_error *error) {
@@ -159,7 +154,6 @@ static void writer_close(io_file *file) {
         IGNORE(hdfs_delete(self->client, self->path, &self->failure));
     }
     buffer_free(&self->gathered);
-    buffer_free(&self->query);
     remote_client_unref(self->client);
     free(self);
 }
@@ -172,21 +166,19 @@ static const io_file_ops writer_ops = {.write_at = writer_write_at,
 
 seqfs_status hdfs_writer_create(remote_client *client, const char *path, unsigned flags, io_file **out,
                                 seqfs_error *error) {
-    AUTO_BUFFER claim = {0};
-    AUTO_BUFFER query = {0};
-    buffer_printf(&claim, "CREATE&overwrite=false");
-    buffer_printf(&query, "CREATE&overwrite=true");
-    TRY(hdfs_client_put_permission(hdfs_client_of(client), &claim, 0666, flags, error));
-    TRY(hdfs_client_put_permission(hdfs_client_of(client), &query, 0666, flags, error));
-    TRY(hdfs_call(client, &(hdfs_request){"PUT", path, .query = (const char *)claim.data}, NULL, error));
+    hdfs_request claim = {"PUT", path, "CREATE&overwrite=false", .streamed = false};
+    hdfs_request upload = {"PUT", .query = "CREATE&overwrite=true", .streamed = true};
+    TRY(hdfs_add_permission(client, &claim, 0666, flags, error));
+    TRY(hdfs_add_permission(client, &upload, 0666, flags, error));
+    TRY(hdfs_call(client, &claim, error));
     hdfs_writer *self = io_file_new(sizeof *self, &writer_ops, client->address, path + 1);
     if (!self) {
         IGNORE(hdfs_delete(client, path, error));
         return fail_memory(error);
     }
     self->client = remote_client_ref(client);
-    self->path = remote_path(client, self->base.path);
-    SWAP(self->query, query);
+    self->path = upload.path = remote_path(client, self->base.path);
+    self->upload = upload;
     *out = &self->base;
     return SEQFS_OK;
 }
