@@ -69,6 +69,7 @@ if remote_storages.length() > 0
     'remote/dir.c',
     'remote/download.c',
     'remote/exchange.c',
+    'remote/holes.c',
     'remote/http.c',
     'remote/libcurl.c',
     'remote/ranges.c',

@@ -1,28 +1,15 @@
 #include "io/remote/reader.h"
 
 #include "base/advice.h"
-#include "base/array.h"
 #include "base/lock.h"
 #include "io/remote/dir.h"
-#include "io/remote/download.h"
-#include "io/remote/readahead.h"
+#include "io/remote/holes.h"
 
 #include <inttypes.h>
 
 #define RUNS_PER_FILE 4
 #define KEPT_BEHIND (256 * KIB)
 #define SMALL_SIDE_FILE (256 * KIB) /* is read at both ends and then all over, so one request is best */
-/* A DataNode checks and sends 64 KiB at a time, so the wrong checksum lies this close to where it breaks off. */
-#define FIRST_SKIP (128 * KIB)
-#define GROWTH 4 /* when it breaks off again right there; each try takes many seconds */
-
-/* A range that the server cannot deliver, in whole blocks of the cache. */
-typedef struct hole {
-    uint64_t start;
-    uint64_t end;
-} hole;
-
-typedef ARRAY(hole) hole_list;
 
 typedef struct tracked_run {
     read_run run;
@@ -82,27 +69,6 @@ static seqfs_status confirm(download *from, bool has_failed, seqfs_error *error)
         return (*error = change).status;
     from->reply.confirmed_to = (from->offset + block - 1) / block * block;
     return SEQFS_OK;
-}
-
-/* The first that ends after `offset`, or else an empty one at UINT64_MAX. */
-static hole holes_from(const hole_list *holes, uint64_t offset) {
-    hole first = {UINT64_MAX, UINT64_MAX};
-    FOR_ITEMS (each, holes)
-        if (each->end > offset && each->start < first.start)
-            first = *each;
-    return first;
-}
-
-/* Adds the hole at which `failed` has stopped. */
-static seqfs_status holes_add(hole_list *holes, const download *failed, seqfs_error *error) {
-    const io_info *info = &failed->file->info;
-    uint64_t start = failed->offset - failed->offset % CACHE_BLOCK;
-    uint64_t block_end = info->block_size ? (failed->offset / info->block_size + 1) * info->block_size : info->size;
-    hole before = holes_from(holes, start - (start > 0));
-    uint64_t skip = before.end == start ? GROWTH * (before.end - before.start) : 0;
-    uint64_t end = failed->loss == LOST_BLOCK ? block_end : MIN(start + MAX(skip, FIRST_SKIP), block_end);
-    hole added = {start, MIN(end, info->size)};
-    return array_push(holes, added, error);
 }
 
 static seqfs_status note_loss(remote_reader *self, const download *from, seqfs_error *error) {
@@ -189,15 +155,6 @@ static tracked_run *choose_whole_run(remote_reader *self, uint64_t offset) {
     return nearest ? nearest : choose_run(self, offset);
 }
 
-/* Keeps a run that includes `offset` out of the holes around it. */
-static void avoid_holes(const remote_reader *self, read_run *run, uint64_t offset) {
-    hole next;
-    while ((next = holes_from(&self->holes, run->start)).end <= offset)
-        run->start = next.end;
-    run->end = MIN(run->end, next.start);
-    run->stream_end = MIN(run->stream_end, next.start);
-}
-
 static bool read_cached(remote_reader *self, wanted *rest) {
     return wanted_advance(rest, cache_read(&self->blocks, rest->offset, rest->to, rest->count)) > 0;
 }
@@ -217,10 +174,7 @@ static seqfs_status read_missing(remote_reader *self, wanted *rest, seqfs_error 
         pthread_cond_wait(&self->fetched, &self->mutex);
     if (read_cached(self, rest))
         return SEQFS_OK;
-    hole lost = holes_from(&self->holes, rest->offset);
-    if (lost.start <= rest->offset)
-        return fail(error, SEQFS_ERR_DAMAGED, "%s: HDFS cannot deliver bytes %" PRIu64 " to %" PRIu64, self->base.path,
-                    lost.start, lost.end);
+    TRY(holes_check(&self->holes, rest->offset, self->base.path, error));
     /* A run that lives on the stack parks nothing. */
     tracked_run spare = {0};
     tracked_run *tracked = (self->file.lacks_ranges ? choose_whole_run : choose_run)(self, rest->offset);
@@ -236,7 +190,7 @@ static seqfs_status read_missing(remote_reader *self, wanted *rest, seqfs_error 
         tracked->run = (read_run){.end = size, .stream_end = size};
     else
         read_run_advance(&tracked->run, rest->offset, rest->count, size, download_has_room(tracked));
-    avoid_holes(self, &tracked->run, rest->offset);
+    holes_avoid(&self->holes, &tracked->run, rest->offset);
     tracked->last_used = ++self->clock;
     tracked->busy = true;
     if (is_expected)
@@ -266,19 +220,6 @@ static seqfs_status reader_read_at(io_file *file, uint64_t offset, void *to, siz
         seqfs_status status = read_missing(self, &rest, error);
         pthread_mutex_unlock(&self->mutex);
         TRY(status);
-    }
-    return SEQFS_OK;
-}
-
-static seqfs_status reader_read_filling(io_file *file, uint64_t offset, void *to, size_t count, seqfs_error *error) {
-    for (wanted rest = {offset, to, count}; rest.count;) {
-        size_t step = (size_t)MIN(rest.count, CACHE_BLOCK - rest.offset % CACHE_BLOCK);
-        seqfs_status status = reader_read_at(file, rest.offset, rest.to, step, error);
-        if (status == SEQFS_ERR_DAMAGED)
-            memset(rest.to, IO_FILLER, step);
-        else
-            TRY(status);
-        wanted_advance(&rest, step);
     }
     return SEQFS_OK;
 }
@@ -324,7 +265,7 @@ static const io_file_ops reader_ops = {.read_at = reader_read_at,
                                        .expect_scan = reader_expect_scan};
 
 static const io_file_ops rescuer_ops = {
-    .read_at = reader_read_at, .read_filling = reader_read_filling, .stat = reader_stat, .close = reader_close};
+    .read_at = reader_read_at, .read_filling = holes_read_filling, .stat = reader_stat, .close = reader_close};
 
 seqfs_status remote_reader_open(const remote_file *file, bytes head, unsigned flags, io_file **out,
                                 seqfs_error *error) {
