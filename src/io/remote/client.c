@@ -97,6 +97,8 @@ void remote_give_back(remote_client *self, http *connection) {
         http_free(connection);
 }
 
-seqfs_status remote_blame(const remote_client *self, const char *path, seqfs_error *error) {
-    return error_prefix(error, "%s%s", self->address, quote(bytes_of_string(path)).text);
+seqfs_status remote_blame(const remote_client *self, const char *path, seqfs_status status, seqfs_error *error) {
+    if (status != SEQFS_OK)
+        error_prefix(error, "%s%s", self->address, quote(bytes_of_string(path)).text);
+    return status;
 }

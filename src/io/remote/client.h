@@ -75,8 +75,8 @@ RESULT remote_load_password(remote_client *self, const io_credentials *credentia
 RESULT remote_borrow(remote_client *self, http **out, seqfs_error *error);
 void remote_give_back(remote_client *self, http *connection);
 
-/* Puts the address of `path` before the message, and returns the error's status. */
-seqfs_status remote_blame(const remote_client *self, const char *path, seqfs_error *error);
+/* Passes `status` on. A failure gets the address of `path` before its message. */
+RESULT remote_blame(const remote_client *self, const char *path, seqfs_status status, seqfs_error *error);
 
 /* Fails as a local file at `path` would. */
 #define remote_refuse(self, path, errnum, error)                                                                       \

@@ -86,7 +86,7 @@ seqfs_status download_read(download *self, void *to, size_t count, seqfs_error *
         if (!goes_on) {
             self->loss = error->errnum == EINTR ? LOST_NOTHING : self->loss;
             self->unreachable = retries.unreachable && !self->loss;
-            return remote_blame(client, self->file->path, error);
+            return remote_blame(client, self->file->path, error->status, error);
         }
     }
     self->loss = LOST_NOTHING;

@@ -130,7 +130,5 @@ seqfs_status remote_run(remote_client *self, const char *path, bool repeatable, 
             self->abandoned = true;
     } while (status != SEQFS_OK && remote_retry(self, connection, &retries, error));
     remote_give_back(self, connection);
-    if (status != SEQFS_OK)
-        remote_blame(self, path, error);
-    return status;
+    return remote_blame(self, path, status, error);
 }

@@ -40,7 +40,6 @@ DEFINE_AUTO(http, http_free)
 
 seqfs_status http_new(const seqfs_context *context, const char *ca_file, unsigned timeout, http **out,
                       seqfs_error *error) {
-    TRY(libcurl_load(error));
     AUTO(http) *self = calloc(1, sizeof *self);
     if (!self)
         return fail_memory(error);

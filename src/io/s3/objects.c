@@ -25,8 +25,7 @@ seqfs_status s3_head(remote_client *client, const char *path, s3_object *out, se
 }
 
 static seqfs_status refuse_changed(remote_client *client, const char *path, seqfs_error *error) {
-    error_set(error, SEQFS_ERR_SYSTEM, ESTALE, "has been changed meanwhile");
-    return remote_blame(client, path, error);
+    return remote_blame(client, path, fail_as(error, ESTALE, "has been changed meanwhile"), error);
 }
 
 static seqfs_status call_if_unchanged(remote_client *client, s3_operation operation, const s3_object *seen, bytes body,

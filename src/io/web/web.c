@@ -178,10 +178,8 @@ static seqfs_status dir_open(io_dir *dir, const char *name, unsigned flags, io_f
     if (!recall_first(self, path, true, &seen))
         TRY(probe(self, path, self->does_without_ranges ? PROBE_THROUGH : PROBE_HEAD, &seen, error));
     if (seen.file.lacks_ranges && seen.head.size < seen.file.info.size && !self->does_without_ranges &&
-        !seen.is_web_page) {
-        IGNORE(fail_without_ranges(error));
-        return remote_blame(&self->base, path, error);
-    }
+        !seen.is_web_page)
+        return remote_blame(&self->base, path, fail_without_ranges(error), error);
     return remote_reader_open(&seen.file, buffer_bytes(&seen.head), flags, out, error);
 }
 

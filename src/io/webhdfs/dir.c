@@ -143,8 +143,7 @@ static seqfs_status dir_restore(io_dir *self, const char *name, const io_info *l
 }
 
 static seqfs_status bad_listing(io_dir *self, seqfs_error *error) {
-    IGNORE(fail_reply(error));
-    return remote_blame(remote_dir_client(self), remote_dir_path(self), error);
+    return remote_blame(remote_dir_client(self), remote_dir_path(self), fail_reply(error), error);
 }
 
 /* A Router has no pages, and gives all names at once. */

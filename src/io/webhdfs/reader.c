@@ -32,8 +32,8 @@ static seqfs_status confirm(const remote_file *file, seqfs_error *error) {
     if (status == SEQFS_OK && (was_growing ? io_same_file(&file->info, &now) && now.size >= file->listed_size
                                            : io_unchanged(&file->info, &now)))
         return SEQFS_OK;
-    IGNORE(fail_changed(error, status == SEQFS_OK ? "replaced or changed" : "removed"));
-    return remote_blame(file->client, file->path, error);
+    status = fail_changed(error, status == SEQFS_OK ? "replaced or changed" : "removed");
+    return remote_blame(file->client, file->path, status, error);
 }
 
 const remote_ops hdfs_ops = {.request = request_range,
@@ -119,10 +119,9 @@ seqfs_status hdfs_reader_open(remote_client *client, const char *path, unsigned 
     }
     remote_file file = {client, .path = path};
     TRY(hdfs_stat(client, path, &file.info, error));
-    if (!S_ISREG(file.info.mode)) {
-        error_set(error, SEQFS_ERR_SYSTEM, S_ISDIR(file.info.mode) ? EISDIR : EINVAL, "is not a regular file");
-        return remote_blame(client, path, error);
-    }
+    int errnum = S_ISDIR(file.info.mode) ? EISDIR : EINVAL;
+    if (!S_ISREG(file.info.mode))
+        return remote_blame(client, path, fail_as(error, errnum, "is not a regular file"), error);
     file.listed_size = file.info.size;
     bool is_closed = false;
     TRY(ask_state(&file, &(bool){false}, &is_closed, error));

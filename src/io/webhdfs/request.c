@@ -201,9 +201,7 @@ seqfs_status hdfs_stat(remote_client *client, const char *path, io_info *info, s
     AUTO(json_object) *reply = NULL;
     TRY(hdfs_call(client, &(hdfs_request){"GET", path, "GETFILESTATUS", .reply = &reply, .repeatable = true}, error));
     seqfs_status status = reply_file_status(reply_field(reply, "FileStatus"), client->device, info, error);
-    if (status != SEQFS_OK)
-        remote_blame(client, path, error);
-    return status;
+    return remote_blame(client, path, status, error);
 }
 
 seqfs_status hdfs_set_mode(remote_client *client, const char *path, uint32_t mode, seqfs_error *error) {

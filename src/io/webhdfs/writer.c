@@ -74,20 +74,18 @@ static seqfs_status end_upload(hdfs_writer *self, seqfs_error *error) {
 }
 
 /* Ends the upload for good when `status` is a failure. */
-static void note_failure(hdfs_writer *self, seqfs_status status, const seqfs_error *error) {
-    if (status == SEQFS_OK)
-        return;
-    self->failure = *error;
-    remote_give_up(&self->failure);
-    remote_blame(self->client, self->path, &self->failure);
+static seqfs_status keep_failure(hdfs_writer *self, seqfs_status status, seqfs_error *error) {
+    if (remote_blame(self->client, self->path, status, error) == SEQFS_OK)
+        return SEQFS_OK;
+    remote_give_up(error);
     remote_give_back(self->client, STEAL(self->connection));
+    return (self->failure = *error).status;
 }
 
 static seqfs_status writer_write_at(io_file *file, uint64_t offset, bytes data, seqfs_error *error) {
     hdfs_writer *self = (hdfs_writer *)file;
-    if (self->failure.status == SEQFS_OK)
-        note_failure(self, append(self, offset, data, error), error);
-    return error_repeat(&self->failure, error);
+    TRY(error_repeat(&self->failure, error));
+    return keep_failure(self, append(self, offset, data, error), error);
 }
 
 static seqfs_status finish(hdfs_writer *self, seqfs_error *error) {
@@ -112,23 +110,23 @@ static seqfs_status grant_access(hdfs_writer *self, const io_info *made, seqfs_e
 }
 
 /* Older DataNodes answer "created" even when they could not close the file. */
-static void check_size(hdfs_writer *self, seqfs_error *error) {
+static seqfs_status check_and_grant(hdfs_writer *self, seqfs_error *error) {
     io_info info;
-    bool is_known = hdfs_stat(self->client, self->path, &info, error) == SEQFS_OK;
-    if (is_known && info.size != self->size)
-        note_failure(self, fail_as(error, EIO, "HDFS has %" PRIu64 " of %" PRIu64 " bytes", info.size, self->size),
-                     error);
-    else if (!(self->synced = is_known && grant_access(self, &info, error) == SEQFS_OK))
-        self->failure = *error;
+    TRY(hdfs_stat(self->client, self->path, &info, error));
+    if (info.size == self->size)
+        return grant_access(self, &info, error);
+    seqfs_status status = fail_as(error, EIO, "HDFS has %" PRIu64 " of %" PRIu64 " bytes", info.size, self->size);
+    return remote_blame(self->client, self->path, status, error);
 }
 
 static seqfs_status writer_sync(io_file *file, seqfs_error *error) {
     hdfs_writer *self = (hdfs_writer *)file;
-    if (self->failure.status == SEQFS_OK)
-        note_failure(self, finish(self, error), error);
-    if (self->failure.status == SEQFS_OK && !self->synced)
-        check_size(self, error);
-    return error_repeat(&self->failure, error);
+    TRY(error_repeat(&self->failure, error));
+    TRY(keep_failure(self, finish(self, error), error));
+    if (!self->synced && check_and_grant(self, error) != SEQFS_OK)
+        return (self->failure = *error).status;
+    self->synced = true;
+    return SEQFS_OK;
 }
 
 static seqfs_status writer_stat(io_file *file, io_info *info, seqfs_error *error) {
