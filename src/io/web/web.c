@@ -1,7 +1,6 @@
 /* A web server has no directories to speak of, and answers for one with anything from a redirect to an error page. So
  * the address is a file if it starts as a SequenceFile, and otherwise a directory if it has `data` below it. */
 #include "base/advice.h"
-#include "base/array.h"
 #include "base/lock.h"
 #include "io/back_ends.h"
 #include "io/remote/dir.h"
@@ -11,10 +10,7 @@
 #include "io/remote/reader.h"
 #include "io/remote/url.h"
 
-typedef struct redirect {
-    char *from;
-    char *to; /* may hold a signature; NULL once it has failed */
-} redirect;
+#include <json.h>
 
 typedef struct web_client {
     remote_client base;
@@ -22,38 +18,25 @@ typedef struct web_client {
     char *encoded; /* the same as it was typed, since a server may tell spellings apart */
     char *query;   /* "", or from the ? on. It is sent for every file, and is no part of their paths */
     bool does_without_ranges;
-    ARRAY(redirect) redirects; /* of requests for ranges; under the mutex */
+    json_object *targets; /* a map from each URL to where it has led, which may hold a signature; under the mutex */
     io_info top;               /* never changes once the address has been resolved */
     char *data;                /* the path of a MapFile's */
     /* What resolving has learnt of the SequenceFile or that data, until it is first opened. Under the mutex. */
     probed_file first;
 } web_client;
 
-static redirect *find_redirect(web_client *self, const char *from) {
-    FOR_ITEMS (each, &self->redirects)
-        if (!strcmp(each->from, from))
-            return each;
-    return NULL;
-}
-
 static char *copy_target(web_client *self, const char *from) {
     HOLD_MUTEX(&self->base.mutex);
-    const redirect *found = find_redirect(self, from);
-    return found && found->to ? strdup(found->to) : NULL;
+    const char *to = json_object_get_string(json_object_object_get(self->targets, from));
+    return to ? strdup(to) : NULL;
 }
 
 /* `to` may be NULL. Without memory, the target is just not kept. */
 static void set_target(web_client *self, const char *from, const char *to) {
     HOLD_MUTEX(&self->base.mutex);
-    redirect *found = find_redirect(self, from);
-    if (!found) {
-        AUTO_FREE char *copy = strdup(from);
-        if (!copy || array_push(&self->redirects, (redirect){.from = STEAL(copy)}, &(seqfs_error){0}) != SEQFS_OK)
-            return;
-        found = array_last(&self->redirects);
-    }
-    free(found->to);
-    found->to = to ? strdup(to) : NULL;
+    json_object *target = to ? json_object_new_string(to) : NULL;
+    if (json_object_object_add(self->targets, from, target) != 0)
+        json_object_put(target);
 }
 
 /* As remote_follow, but goes straight to where the URL led before, for as long as that gives ranges. The first server
@@ -137,11 +120,7 @@ static void free_client(remote_client *base) {
     free(self->query);
     free(self->data);
     probed_file_free(&self->first);
-    FOR_ITEMS (each, &self->redirects) {
-        free(each->from);
-        free(each->to);
-    }
-    array_free(&self->redirects);
+    json_object_put(self->targets);
 }
 
 /* Some servers answer with a page for whatever they do not have, and a download link with the archive again. */
@@ -291,7 +270,8 @@ seqfs_status web_resolve(const char *text, const io_credentials *credentials, io
     self->path = url_join_path("/", (char *)plain.data);
     self->query = strndup(query, strcspn(query, "#"));
     self->does_without_ranges = credentials->does_without_ranges;
-    if (encoded.failed || !self->path || !self->query)
+    self->targets = json_object_new_object();
+    if (encoded.failed || !self->path || !self->query || !self->targets)
         return fail_memory(error);
     TRY(remote_address_new(base, &dir_ops, self->path, out, error));
     return find_top(self, error);
