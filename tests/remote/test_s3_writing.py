@@ -198,6 +198,29 @@ def test_lost_replies_and_slow_down_do_no_harm(bucket, files, large, mount, prox
 
 
 @pytest.mark.big
+def test_large_object_is_copied_in_parts_though_a_reply_is_lost(bucket, files, mount, proxy, rng, source):
+    def lose_the_reply(request):
+        if request.command == "HEAD":  # forwarding would give the length of its empty body
+            status, _, headers = request.fetch()
+            return request.answer(status, b"", headers, int(headers.get("Content-Length", 0)))
+        if not is_completion(request) or ".seqfs-work/" in request.path:
+            return request.forward()
+        if sum(each.path == request.path for each in proxy.seen) > 1:
+            return request.refuse(404, "NoSuchUpload")
+        request.fetch()
+        request.close_connection = True
+        return None
+
+    files["larger"] = rng.randbytes(MIB + 1) * 257
+    proxy.rule = lose_the_reply
+    seqfs("pack", write_files(source, files), "--compress", "none", bucket / "a.seq")
+    assert sum(is_copy(each) and is_part(each) for each in proxy.seen) == 2
+    assert not bucket.uploads()
+    assert sorted(bucket.keys()) == [".a.seq.attrs", "a.seq"]
+    assert mount.read(bucket / "a.seq") == files
+
+
+@pytest.mark.big
 def test_job_behind_the_mark_of_an_earlier_version_is_kept_or_undone(bucket, files, monkeypatch, mount, source):
     monkeypatch.setenv("SEQFS_TIMEOUT", "3")
     for name in ("whole", "half"):

@@ -192,7 +192,7 @@ static seqfs_status publish(upload *self, seqfs_status status, seqfs_error *erro
     s3_object found;
     if (s3_head(self->client, self->target.path, &found, &(seqfs_error){0}) != SEQFS_OK)
         error->errnum = EINPROGRESS;
-    self->synced = !strcmp(found.mark, self->mark);
+    self->synced = *self->mark && !strcmp(found.mark, self->mark);
     return self->synced ? SEQFS_OK : status;
 }
 
@@ -212,8 +212,8 @@ static seqfs_status complete(upload *self, seqfs_error *error) {
                           .body = buffer_bytes(&self->listing)};
     seqfs_status status = s3_call(self->client, &request, error);
     self->synced = status == SEQFS_OK;
-    /* The mark of a copy is not this upload's alone, so that is for the caller to judge. */
-    return self->origin.value ? status : publish(self, status, error);
+    /* Another's copy has the same mark, and an upload that is still open then has to be aborted. */
+    return self->origin.value && !error_is(status, error, ENOENT) ? status : publish(self, status, error);
 }
 
 static seqfs_status restart(upload *self, seqfs_error *error) {
