@@ -30,7 +30,8 @@ seqfs_status holes_check(const hole_list *holes, uint64_t offset, const char *pa
     hole lost = holes_from(holes, offset);
     if (lost.start > offset)
         return SEQFS_OK;
-    return fail(error, SEQFS_ERR_DAMAGED, "%s: HDFS cannot deliver bytes %" PRIu64 " to %" PRIu64, path, lost.start, lost.end);
+    return fail(error, SEQFS_ERR_DAMAGED, "%s: HDFS cannot deliver bytes %" PRIu64 " to %" PRIu64, path, lost.start,
+                lost.end);
 }
 
 void holes_avoid(const hole_list *holes, read_run *run, uint64_t offset) {

@@ -42,7 +42,8 @@ typedef struct http_request {
     bytes headers; /* each ends with a NUL */
 } http_request;
 
-/* libcurl must be loaded. `ca_file` may be NULL. It and `context` must outlive the result. `timeout` is the longest silence, in seconds. */
+/* libcurl must be loaded. `ca_file` may be NULL. It and `context` must outlive the result. `timeout` is the longest
+ * silence, in seconds. */
 RESULT http_new(const seqfs_context *context, const char *ca_file, unsigned timeout, http **out, seqfs_error *error);
 void http_free(http *self);
 

@@ -210,7 +210,8 @@ static seqfs_status reader_read_at(io_file *file, uint64_t offset, void *to, siz
     remote_reader *self = (remote_reader *)file;
     uint64_t size = self->file.info.size;
     if (offset > size || count > size - offset)
-        return remote_blame(self->file.client, self->file.path, fail_as(error, EIO, "the file ends at byte %" PRIu64, size), error);
+        return remote_blame(self->file.client, self->file.path,
+                            fail_as(error, EIO, "the file ends at byte %" PRIu64, size), error);
     for (wanted rest = {offset, to, count}; rest.count;) {
         if (read_cached(self, &rest))
             continue;

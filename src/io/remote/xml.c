@@ -51,7 +51,8 @@ static void on_end(void *context, const char *name) {
     if (self->status == SEQFS_OK)
         self->status = buffer_check(&self->text, self->error);
     if (self->status == SEQFS_OK)
-        self->status = self->visitor->end(self->visitor->context, --self->depth, name, (char *)self->text.data, self->error);
+        self->status =
+            self->visitor->end(self->visitor->context, --self->depth, name, (char *)self->text.data, self->error);
     self->text.size = 0;
 }
 

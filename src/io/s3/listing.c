@@ -92,7 +92,8 @@ static seqfs_status list_page(lister *self, xml_document *page, seqfs_error *err
         return refuse_listing(self, error);
     bool is_encoded = *xml_find(page, NULL, "EncodingType");
     FOR_ITEMS (each, page)
-        if ((each->depth == 1 && !strcmp(each->name, "Contents")) || (each->depth == 2 && !strcmp(each->name, "Prefix")))
+        if ((each->depth == 1 && !strcmp(each->name, "Contents")) ||
+            (each->depth == 2 && !strcmp(each->name, "Prefix")))
             TRY(visit_entry(self, page, each, is_encoded, error));
     if (strcmp(xml_find(page, NULL, "IsTruncated"), "true") != 0)
         return SEQFS_END;
@@ -112,7 +113,8 @@ static seqfs_status list_pages(lister *self, const char *path, seqfs_error *erro
 }
 
 seqfs_status s3_list(io_dir *dir, io_visit visit, void *context, seqfs_error *error) {
-    return list_pages(&(lister){remote_dir_client(dir), .visit = visit, .context = context}, remote_dir_path(dir), error);
+    return list_pages(&(lister){remote_dir_client(dir), .visit = visit, .context = context}, remote_dir_path(dir),
+                      error);
 }
 
 seqfs_status s3_is_directory(remote_client *client, const char *path, bool *out, seqfs_error *error) {

@@ -213,7 +213,8 @@ static seqfs_status attempt(s3_client *self, http *connection, const s3_request 
     return send_with(self, connection, request, &copy, &blames_keys, error);
 }
 
-static seqfs_status get(remote_client *client, http *connection, const char *path, const char *range, seqfs_error *error) {
+static seqfs_status get(remote_client *client, http *connection, const char *path, const char *range,
+                        seqfs_error *error) {
     s3_request request = {S3_GET, path, .headers = {{"Range", range}}};
     s3_client *self = (s3_client *)client;
     seqfs_status status = attempt(self, connection, &request, error);

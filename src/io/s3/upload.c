@@ -197,7 +197,8 @@ static seqfs_status publish(upload *self, seqfs_status status, seqfs_error *erro
 }
 
 static seqfs_status put_whole(upload *self, seqfs_error *error) {
-    s3_request request = {S3_PUT, self->target.path, .headers = {s3_condition(&self->target), {S3_MARK_HEADER, self->mark}},
+    s3_request request = {S3_PUT, self->target.path,
+                          .headers = {s3_condition(&self->target), {S3_MARK_HEADER, self->mark}},
                           .body = buffer_bytes(filling(self))};
     return publish(self, s3_call(self->client, &request, error), error);
 }
@@ -265,7 +266,8 @@ static void upload_close(io_file *file) {
     free(self);
 }
 
-static seqfs_status open_upload(remote_client *client, const char *path, unsigned width, io_file **out, seqfs_error *error) {
+static seqfs_status open_upload(remote_client *client, const char *path, unsigned width, io_file **out,
+                                seqfs_error *error) {
     static const io_file_ops ops = {.write_at = upload_write_at, .sync = upload_sync, .close = upload_close};
     static const job_kind kind = {sizeof(part), send_part, free_part};
     AUTO(io_file) *file = io_file_new(sizeof(upload), &ops, client->address, path + 1);
@@ -299,7 +301,8 @@ seqfs_status s3_copy_in_parts(remote_client *client, http_field origin, const s3
     uint64_t step = MAX(S3_COPY_PART_SIZE, from->size / MOST_PARTS + 1);
     for (uint64_t offset = 0; offset < from->size; offset += step) {
         part *next = job_queue_filling(&self->parts);
-        snprintf(next->range, sizeof next->range, "bytes=%" PRIu64 "-%" PRIu64, offset, MIN(offset + step, from->size) - 1);
+        snprintf(next->range, sizeof next->range, "bytes=%" PRIu64 "-%" PRIu64, offset,
+                 MIN(offset + step, from->size) - 1);
         TRY(submit_part(self, error));
     }
     return complete(self, error);

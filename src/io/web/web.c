@@ -19,8 +19,8 @@ typedef struct web_client {
     char *query;   /* "", or from the ? on. It is sent for every file, and is no part of their paths */
     bool does_without_ranges;
     json_object *targets; /* a map from each URL to where it has led, which may hold a signature; under the mutex */
-    io_info top;               /* never changes once the address has been resolved */
-    char *data;                /* the path of a MapFile's */
+    io_info top;          /* never changes once the address has been resolved */
+    char *data;           /* the path of a MapFile's */
     /* What resolving has learnt of the SequenceFile or that data, until it is first opened. Under the mutex. */
     probed_file first;
 } web_client;

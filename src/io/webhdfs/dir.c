@@ -113,7 +113,8 @@ static seqfs_status dir_remove_dir(io_dir *self, const char *name, seqfs_error *
     return hdfs_delete(remote_dir_client(self), path, error);
 }
 
-static seqfs_status set_owner(remote_client *client, const char *path, http_field wanted, const char *now, seqfs_error *error) {
+static seqfs_status set_owner(remote_client *client, const char *path, http_field wanted, const char *now,
+                              seqfs_error *error) {
     hdfs_request request = {"PUT", path, "SETOWNER", wanted, .repeatable = true};
     return *wanted.value && strcmp(wanted.value, now) != 0 ? hdfs_call(client, &request, error) : SEQFS_OK;
 }
@@ -156,7 +157,8 @@ static seqfs_status request_page(io_dir *self, const char *last, json_object **r
         if (last || !hdfs_lacks_operation(status, error))
             return status;
     }
-    TRY(hdfs_call(&client->base, &(hdfs_request){"GET", path, "LISTSTATUS", .reply = reply, .repeatable = true}, error));
+    TRY(hdfs_call(&client->base, &(hdfs_request){"GET", path, "LISTSTATUS", .reply = reply, .repeatable = true},
+                  error));
     client->lacks_pages = true;
     return SEQFS_OK;
 }

@@ -48,7 +48,8 @@ static seqfs_status ask_state(const remote_file *file, bool *is_open, bool *is_c
     AUTO(json_object) *reply = NULL;
     if (client->lacks_locations)
         return SEQFS_OK;
-    hdfs_request request = {"GET", file->path, "GET_BLOCK_LOCATIONS&offset=0&length=1", .reply = &reply, .repeatable = true};
+    hdfs_request request = {"GET", file->path, "GET_BLOCK_LOCATIONS&offset=0&length=1", .reply = &reply,
+                            .repeatable = true};
     seqfs_status status = hdfs_call(file->client, &request, error);
     if (hdfs_lacks_operation(status, error))
         client->lacks_locations = true;

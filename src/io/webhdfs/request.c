@@ -15,7 +15,8 @@
 /* Says who asks: by a token, else by Kerberos, else by a password or just the user's name. */
 static http_login put_identity(hdfs_client *self, buffer *url) {
     HOLD_MUTEX(&self->base.mutex);
-    http_login login = self->kerberos && !self->token ? (http_login){.scheme = HTTP_NEGOTIATE} : remote_login(&self->base);
+    http_login login =
+        self->kerberos && !self->token ? (http_login){.scheme = HTTP_NEGOTIATE} : remote_login(&self->base);
     if (self->token)
         url_put_parameter(url, "delegation", self->token);
     else if (login.scheme == HTTP_ANONYMOUS)
@@ -193,7 +194,8 @@ seqfs_status hdfs_add_permission(remote_client *client, hdfs_request *request, u
     TRY(hdfs_client_umask(hdfs_client_of(client), &mask, error));
     uint32_t mode = most & io_mode_for_flags(flags);
     size_t used = strlen(request->query);
-    snprintf(request->query + used, sizeof request->query - used, "&permission=%o&unmaskedpermission=%o", mode & ~mask, mode);
+    snprintf(request->query + used, sizeof request->query - used, "&permission=%o&unmaskedpermission=%o", mode & ~mask,
+             mode);
     return SEQFS_OK;
 }
 

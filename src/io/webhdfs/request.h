@@ -11,9 +11,9 @@ typedef struct hdfs_request {
     char query[80];       /* from the value of `op` on, with no need of encoding: "OPEN&offset=0" */
     http_field parameter; /* one more, of any text */
     json_object **reply;  /* NULL, or gets the answer, which is NULL when that is not JSON */
-    bool repeatable;   /* doing it twice does no harm */
-    bool streamed;     /* a body follows the redirect */
-    bool is_download;  /* the reply is the contents of a file */
+    bool repeatable;      /* doing it twice does no harm */
+    bool streamed;        /* a body follows the redirect */
+    bool is_download;     /* the reply is the contents of a file */
 } hdfs_request;
 
 /* Tries once. On success `connection` is at the start of the reply's body, or for a streamed request is ready for
@@ -35,7 +35,8 @@ static inline bool hdfs_lacks_operation(seqfs_status status, const seqfs_error *
 }
 
 /* Adds to the query the permissions of something new, which are `most` less what the io_flags and the umask deny. */
-RESULT hdfs_add_permission(remote_client *client, hdfs_request *request, uint32_t most, unsigned flags, seqfs_error *error);
+RESULT hdfs_add_permission(remote_client *client, hdfs_request *request, uint32_t most, unsigned flags,
+                           seqfs_error *error);
 
 RESULT hdfs_stat(remote_client *client, const char *path, io_info *info, seqfs_error *error);
 
