@@ -118,15 +118,15 @@ static seqfs_status scan_all(table *self, catalog *out, seqfs_error *error) {
 
 /* Scans only what is new, if the table from before an append has a catalog to add to. */
 static seqfs_status make_catalog(table *self, const table *before, catalog *out, seqfs_error *error) {
-    const catalog *old = before ? &before->catalogs[before->in_use] : NULL;
-    if (!old || !old->file)
+    bool extends = before && before->catalogs[before->in_use].file;
+    FOR_ITEMS (each, &self->parts) /* whether a MapFile is still sorted takes a whole scan to tell */
+        extends = extends && !each->is_map;
+    if (!extends)
         return scan_all(self, out, error);
-    catalog_source now = source_of(self);
-    catalog_source then = source_of(before);
-    for (size_t i = 0; i < now.part_count; i++)
-        if (now.parts[i].is_map) /* whether it is still sorted takes a whole scan to tell */
-            return scan_all(self, out, error);
-    return catalog_extend(&now, &then, old, out, error);
+    catalog_source from = source_of(self);
+    from.old = &before->catalogs[before->in_use];
+    from.old_parts = &before->parts;
+    return catalog_make(&from, SCAN_ALL, out, error);
 }
 
 seqfs_status table_find_order(table *self, hint_source hints, const table *before, seqfs_error *error) {

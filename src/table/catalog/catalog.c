@@ -128,24 +128,22 @@ static seqfs_status scan_part(scan_state *self, const part *from, uint64_t offse
     return SEQFS_OK;
 }
 
-/* Without an old catalog, the changes are all the records as they were sorted. */
 static seqfs_status write_file(const runfile_update *update, io_file *to, cache *pages, runfile **out,
                                seqfs_error *error) {
-    if (!update->old)
-        return runfile_write_numbered(update, to, pages, out, error);
     uint64_t size;
-    TRY(runfile_write_update(update, to, to == update->old->io, &size, error));
+    TRY(runfile_write_update(update, to, update->old && to == update->old->io, &size, error));
     return runfile_open(&catalog_kind, to, size, pages, out, error);
 }
 
-/* Puts the catalog at the end of `existing`, or else in the cache, or else in a temporary file. */
-static seqfs_status keep(const catalog_source *from, io_file *existing, runfile_update update, catalog *out,
-                         seqfs_error *error) {
+/* Puts what was scanned at the end of the old catalog, or else in the cache, or else in a temporary file. */
+static seqfs_status keep(const catalog_source *from, const runfile *scanned, catalog *out, seqfs_error *error) {
     cache *pages = from->parts->view->context->cache;
+    const runfile *old = from->old ? from->old->file : NULL;
     AUTO_BUFFER note = {0};
     TRY(catalog_cache_note(from, out->sorted, &note, error));
-    update.note = buffer_bytes(&note);
-    if (existing && write_file(&update, existing, pages, &out->file, error) == SEQFS_OK)
+    runfile_update update = {&catalog_kind, old, scanned, buffer_bytes(&note), .renumbers = true};
+    if (old && !out->faulty && runfile_can_append(&update) && catalog_cache_holds(from, old) &&
+        write_file(&update, old->io, pages, &out->file, error) == SEQFS_OK)
         return SEQFS_OK;
     AUTO_CATALOG_SLOT slot = {0};
     if (!out->faulty && catalog_slot_open(from, &slot) &&
@@ -158,62 +156,46 @@ static seqfs_status keep(const catalog_source *from, io_file *existing, runfile_
     return write_file(&update, temporary, pages, &out->file, error);
 }
 
-/* `before` may be NULL. */
-static uint64_t first_new_byte(const catalog_source *from, const catalog_source *before, size_t number) {
+static uint64_t first_new_byte(const catalog_source *from, size_t number) {
     if (from->hints && from->hints->covers[number])
         return from->parts[number].data.size;
-    return before && number < before->part_count ? before->parts[number].data.size : from->parts[number].data.base;
+    return from->old && number < from->old_parts->count ? from->old_parts->items[number].data.size
+                                                        : from->parts[number].data.base;
 }
 
-static seqfs_status scan(const catalog_source *from, const catalog_source *before, scan_mode mode, catalog *out,
-                         seqfs_error *error) {
+static seqfs_status scan(const catalog_source *from, scan_mode mode, catalog *out, seqfs_error *error) {
     __attribute__((cleanup(scan_state_free))) scan_state state = {.result = out, .mode = mode};
-    *out = (catalog){.sorted = true};
+    /* The order matters only in a MapFile, which is appended to only while its index serves. */
+    *out = (catalog){.sorted = !from->old, .faulty = from->old && from->old->faulty};
     for (size_t i = 0; i < from->part_count; i++) {
-        state.total += from->parts[i].data.size - first_new_byte(from, before, i);
+        state.total += from->parts[i].data.size - first_new_byte(from, i);
         out->faulty = out->faulty || from->parts[i].is_cut;
     }
     TRY(sorter_open(SORTER_MEMORY, &state.sorter, error));
     if (from->hints)
         TRY(add_hints(&state, from, error));
     for (size_t i = 0; i < from->part_count && !out->joined; i++)
-        TRY(scan_part(&state, &from->parts[i], first_new_byte(from, before, i), error));
+        TRY(scan_part(&state, &from->parts[i], first_new_byte(from, i), error));
     if (out->joined)
         return SEQFS_OK;
     const runfile *sorted;
     TRY(sorter_finish(state.sorter, &sorted, error));
-    TRY(keep(from, NULL, (runfile_update){&catalog_kind, .changes = sorted}, out, error));
+    TRY(keep(from, sorted, out, error));
     if (state.reported)
         context_scan_progress(from->parts->view->context, state.total, state.total);
     return SEQFS_OK;
 }
 
-/* For a scan that starts now. Its result stays out of the cache if a later edit might not show in the files' times. */
-static catalog_source wait_for_cache(const catalog_source *from) {
+seqfs_status catalog_make(const catalog_source *from, scan_mode mode, catalog *out, seqfs_error *error) {
     struct timespec last_change = {0};
     for (size_t i = 0; i < from->part_count && !from->parts->data.info.has_latency; i++)
         last_change = later_time(last_change, from->parts[i].data.info.ctime);
+    /* The result stays out of the cache if a later edit might not show in the files' times. */
     catalog_source settled = *from;
     settled.path = from->path && wait_until_changes_show(last_change) ? from->path : NULL;
-    return settled;
-}
-
-seqfs_status catalog_make(const catalog_source *from, scan_mode mode, catalog *out, seqfs_error *error) {
-    catalog_source settled = wait_for_cache(from);
-    seqfs_status status = scan(&settled, NULL, mode, out, error);
-    bool are_hints_damaged = status == SEQFS_ERR_CONFLICT && STEAL(settled.hints);
-    return are_hints_damaged ? scan(&settled, NULL, mode, out, error) : status;
-}
-
-seqfs_status catalog_extend(const catalog_source *from, const catalog_source *before, const catalog *old, catalog *out,
-                            seqfs_error *error) {
-    catalog_source settled = wait_for_cache(from);
-    TRY(scan(&(catalog_source){.parts = from->parts, .part_count = from->part_count}, before, SCAN_ALL, out, error));
-    AUTO(runfile) *added = STEAL(out->file);
-    out->sorted = false; /* this matters only in a MapFile, which is appended to only while its index serves */
-    out->faulty = out->faulty || old->faulty;
-    runfile_update update = {&catalog_kind, old->file, .changes = added};
-    bool in_place = runfile_can_append(&update) && !out->faulty && catalog_cache_holds(&settled, old->file);
-    seqfs_status status = keep(&settled, in_place ? old->file->io : NULL, update, out, error);
-    return status == SEQFS_ERR_CONFLICT ? scan(&settled, NULL, SCAN_ALL, out, error) : status;
+    seqfs_status status = scan(&settled, mode, out, error);
+    if (status != SEQFS_ERR_CONFLICT || !(from->hints || from->old))
+        return status;
+    /* What was to spare the scan is damaged. */
+    return scan(&(catalog_source){from->parts, from->part_count, .path = settled.path}, mode, out, error);
 }

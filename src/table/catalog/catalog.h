@@ -19,6 +19,10 @@ typedef struct catalog_source {
     size_t part_count;
     const found_hints *hints; /* NULL, or they stand in for a scan of the parts that they cover */
     const char *path;         /* names the archive in the cache; NULL keeps the catalog out of it */
+    /* NULL, or it lists the archive as it was with `old_parts`. Since then only records with new keys were added, at
+     * the ends of parts or in further parts, and only those are scanned. */
+    const catalog *old;
+    const part_list *old_parts;
 } catalog_source;
 
 typedef enum scan_mode {
@@ -29,8 +33,3 @@ typedef enum scan_mode {
 
 /* Scans the archive, and leaves the result in the cache if it can. Close `out->file` when done. */
 RESULT catalog_make(const catalog_source *from, scan_mode mode, catalog *out, seqfs_error *error);
-
-/* The same when `old` lists the archive as it was `before`, and all that has happened since is that records with new
- * keys were added: at the ends of parts, or in further parts. Scans only those. */
-RESULT catalog_extend(const catalog_source *from, const catalog_source *before, const catalog *old, catalog *out,
-                      seqfs_error *error);

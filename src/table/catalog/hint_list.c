@@ -1,6 +1,5 @@
 #include "table/catalog/hint_list.h"
 
-#include "io/scratch.h"
 #include "table/internal.h"
 #include "table/runs/sorter.h"
 
@@ -27,11 +26,8 @@ struct hint_list {
     buffer scratch;
     buffer payload;
     buffer note;
-    page first; /* hints wait here until the archive is large enough to be worth a temporary file */
     sorter *sorter;
-    cache *pages;
     runfile_update supplement;
-    runfile *numbered;
     bool has_hints_already;
     /* Beside the parts of a table: */
     table *old;
@@ -39,14 +35,10 @@ struct hint_list {
     uint32_t *numbers; /* that its parts get, and then those that were written; or PART_IS_GONE */
 };
 
-static seqfs_status start_sorter(hint_list *self, seqfs_error *error) {
-    if (self->sorter)
-        return SEQFS_OK;
-    TRY(sorter_open(MEMORY, &self->sorter, error));
-    for (size_t i = 0; i < page_count(&self->first); i++)
-        TRY(sorter_add(self->sorter, page_entry(&self->first, i), error));
-    page_free(&self->first);
-    return SEQFS_OK;
+/* Those of one key must come in the order of their records. */
+static seqfs_status add_hint(hint_list *self, bytes key, const record_ref *ref, seqfs_error *error) {
+    TRY(record_ref_encode(ref, &self->payload, error));
+    return sorter_add(self->sorter, (entry){{key, self->records++}, buffer_bytes(&self->payload)}, error);
 }
 
 static seqfs_status add(hint_list *self, bytes serialised, const seq_place *place, value_notes notes,
@@ -61,11 +53,7 @@ static seqfs_status add(hint_list *self, bytes serialised, const seq_place *plac
         return NOT_FOUND;
     record_ref ref = {*place, hint_size_of(self->values, notes.head), notes.map};
     ref.place.part = self->part;
-    TRY(record_ref_encode(&ref, &self->payload, error));
-    entry item = {{key, self->records++}, buffer_bytes(&self->payload)};
-    if (self->weight >= LEAST_DATA)
-        TRY(start_sorter(self, error));
-    return self->sorter ? sorter_add(self->sorter, item, error) : page_add(&self->first, item, error);
+    return add_hint(self, key, &ref, error);
 }
 
 static void hear(place_listener *listener, bytes key, const seq_place *place, value_notes notes) {
@@ -78,9 +66,10 @@ hint_list *hint_list_open(const seq_format *format) {
     if (!self)
         return NULL;
     seqfs_error ignored;
-    *self = (hint_list){.listener.hear = hear, .sorted = true, .supplement = {.kind = &hints_kind}};
+    *self = (hint_list){.listener.hear = hear, .sorted = true, .supplement = {&hints_kind, .renumbers = true}};
     buffer_put_u8(&self->note, 0);
-    self->listener.has_left = key_type_open(format->key_class, NULL, &self->keys, &ignored) != SEQFS_OK ||
+    self->listener.has_left = sorter_open(MEMORY, &self->sorter, &ignored) != SEQFS_OK ||
+                              key_type_open(format->key_class, NULL, &self->keys, &ignored) != SEQFS_OK ||
                               value_type_open(format->value_class, NULL, false, &self->values, &ignored) != SEQFS_OK;
     return self;
 }
@@ -89,10 +78,7 @@ void hint_list_close(hint_list *self) {
     if (!self)
         return;
     free(self->numbers);
-    runfile_close(self->numbered);
-    cache_close(self->pages);
     sorter_close(self->sorter);
-    page_free(&self->first);
     buffer_free(&self->last_key);
     buffer_free(&self->scratch);
     buffer_free(&self->payload);
@@ -120,15 +106,13 @@ static seqfs_status copy_hints(hint_list *self, const found_hints *found, seqfs_
     AUTO_MERGE_CURSOR at = merge_cursor_of(runfile_runs(found->file));
     self->has_hints_already = true;
     self->sorted = self->sorted && hints_are_sorted(found->file);
-    TRY(start_sorter(self, error));
     TRY(merge_cursor_rewind(&at, error));
     for (const entry *item; (item = merge_cursor_entry(&at));) {
         record_ref ref;
         if (!found_hints_take(found, item, &ref) || ref.place.part == PART_IS_GONE)
             return NOT_FOUND;
         ref.place.part += self->part;
-        TRY(record_ref_encode(&ref, &self->payload, error));
-        TRY(sorter_add(self->sorter, (entry){{item->id.key, self->records++}, buffer_bytes(&self->payload)}, error));
+        TRY(add_hint(self, item->id.key, &ref, error));
         TRY(merge_cursor_advance(&at, error));
     }
     return merge_cursor_take_damage(&at, error);
@@ -183,28 +167,19 @@ void hint_list_end_append(hint_list *self, source added) {
         self->listener.has_left = true;
 }
 
-static seqfs_status number_hints(hint_list *self, seqfs_error *error) {
-    runfile_update all = {.kind = &runfile_temporary};
-    AUTO(io_file) *file = NULL;
-    TRY(buffer_check(&self->note, error));
-    TRY(start_sorter(self, error));
-    TRY(sorter_finish(self->sorter, &all.changes, error));
-    TRY(io_scratch(&file, error));
-    TRY(cache_open(0, &self->pages, error));
-    return runfile_write_numbered(&all, file, self->pages, &self->numbered, error);
+static const runfile_update *make_supplement(hint_list *self) {
+    if (self->note.failed || sorter_finish(self->sorter, &self->supplement.changes, &(seqfs_error){0}) != SEQFS_OK)
+        return NULL;
+    self->note.data[0] = self->sorted;
+    self->supplement.note = buffer_bytes(&self->note);
+    return &self->supplement;
 }
 
 const runfile_update *hint_list_finish(hint_list *self) {
     if (!self || self->listener.has_left)
         return NULL;
     bool is_worthwhile = self->data_size >= LEAST_DATA && self->weight <= self->data_size / LEAST_GAIN;
-    seqfs_error ignored;
-    if (!(self->has_hints_already || is_worthwhile) || number_hints(self, &ignored) != SEQFS_OK)
-        return NULL;
-    self->note.data[0] = self->sorted;
-    self->supplement.changes = self->numbered;
-    self->supplement.note = buffer_bytes(&self->note);
-    return &self->supplement;
+    return self->has_hints_already || is_worthwhile ? make_supplement(self) : NULL;
 }
 
 hint_list *hint_list_open_beside(table *old, bool may_scan) {
@@ -356,8 +331,9 @@ static seqfs_status number_parts(hint_list *self, const hinted_part *parts, size
         self->numbers[i] = PART_IS_GONE;
     uint64_t kept_size = 0;
     uint32_t next = 0;
+    self->sorted = self->sorted && table_get_order(self->old)->sorted;
     buffer_clear(&self->note);
-    buffer_put_u8(&self->note, self->sorted && table_get_order(self->old)->sorted);
+    buffer_put_u8(&self->note, 0);
     for (size_t i = 0; i < count; i++) {
         if (parts[i].header->version < 2)
             return NOT_FOUND;
@@ -367,11 +343,7 @@ static seqfs_status number_parts(hint_list *self, const hinted_part *parts, size
         kept_size += parts[i].is_kept ? parts[i].size : 0;
         hints_note_part(&self->note, parts[i].header, parts[i].size);
     }
-    TRY(buffer_check(&self->note, error));
-    if (!self->has_hints_already)
-        TRY(weigh_kept(self, kept_size, error));
-    TRY(start_sorter(self, error));
-    return sorter_finish(self->sorter, &self->supplement.changes, error);
+    return self->has_hints_already ? SEQFS_OK : weigh_kept(self, kept_size, error);
 }
 
 const runfile_update *hint_list_finish_beside(hint_list *self, const hinted_part *parts, size_t count) {
@@ -381,10 +353,7 @@ const runfile_update *hint_list_finish_beside(hint_list *self, const hinted_part
         self->old->found.are_exact && table_get_order(self->old)->hinted ? self->old->found.file : NULL;
     if (runfile_run_is_sliced(old, 0))
         self->supplement.old = old;
-    if (number_parts(self, parts, count, &(seqfs_error){0}) != SEQFS_OK)
-        return NULL;
-    self->supplement.note = buffer_bytes(&self->note);
     self->supplement.fill = merge_hints;
     self->supplement.context = self;
-    return &self->supplement;
+    return number_parts(self, parts, count, &(seqfs_error){0}) == SEQFS_OK ? make_supplement(self) : NULL;
 }

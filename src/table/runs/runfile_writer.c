@@ -150,21 +150,6 @@ seqfs_status runfile_writer_reopen(runfile_writer *self, bytes note, cache *page
     return runfile_open(self->kind, self->file.file, self->file.offset, pages, out, error);
 }
 
-seqfs_status runfile_write_numbered(const runfile_update *update, io_file *to, cache *pages, runfile **out,
-                                    seqfs_error *error) {
-    AUTO_RUNFILE_WRITER writer = {0};
-    AUTO_MERGE_CURSOR at = merge_cursor_of(runfile_runs(update->changes));
-    TRY(runfile_writer_start(&writer, update->kind, to, error));
-    TRY(merge_cursor_rewind(&at, error));
-    int64_t occurrence = 0;
-    for (const entry *item; (item = merge_cursor_entry(&at));) {
-        occurrence = bytes_equal(item->id.key, buffer_bytes(&at.last_key)) ? occurrence + 1 : 1;
-        TRY(runfile_writer_add(&writer, (entry){{item->id.key, occurrence}, item->payload}, error));
-        TRY(merge_cursor_advance(&at, error));
-    }
-    return runfile_writer_reopen(&writer, update->note, pages, out, error);
-}
-
 static const run_location *location_at(const runfile *file, size_t index) {
     return &file->locations.items[index];
 }
@@ -301,9 +286,13 @@ static seqfs_status write_runs(runfile_writer *self, const runfile_update *whole
     AUTO_MERGE_CURSOR merged = merge_cursor_of((run_set){runs.items, runs.count, false});
     merged.retires = true;
     TRY(merge_cursor_rewind(&merged, error));
-    for (const entry *item; (item = merge_cursor_entry(&merged));) {
-        if (item->payload.size || (kept && !whole->slices))
-            TRY(runfile_writer_add(self, *item, error));
+    for (int64_t occurrence = 0; merge_cursor_entry(&merged);) {
+        entry item = merged.current;
+        if (update->renumbers)
+            item.id.occurrence = occurrence =
+                bytes_equal(item.id.key, buffer_bytes(&merged.last_key)) ? occurrence + 1 : 1;
+        if (item.payload.size || (kept && !whole->slices))
+            TRY(runfile_writer_add(self, item, error));
         TRY(merge_cursor_advance(&merged, error));
     }
     seqfs_status status = merge_cursor_take_damage(&merged, update->damage ? update->damage : error);

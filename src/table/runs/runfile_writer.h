@@ -50,6 +50,7 @@ typedef struct runfile_update {
     seqfs_status (*fill)(void *context, const run_set *changed, runfile_writer *to, seqfs_error *error);
     void *context;
     seqfs_error *damage; /* NULL, or hears of damage to the entries, which is then no failure */
+    bool renumbers;      /* the changes have new keys, whose occurrences only order them, and become 1, 2 and so on */
 } runfile_update;
 
 /* False when all of the old file would be rewritten, so that a new file is better. */
@@ -58,8 +59,3 @@ bool runfile_can_append(const runfile_update *update);
 /* Writes the updated file to `to`: an empty file, or with `in_place` the old one. That needs runfile_can_append. */
 RESULT runfile_write_update(const runfile_update *update, io_file *to, bool in_place, uint64_t *size,
                             seqfs_error *error);
-
-/* Writes and opens a file of just the changes, whose occurrences only order them: it numbers them from 1 for each key.
- */
-RESULT runfile_write_numbered(const runfile_update *update, io_file *to, cache *pages, runfile **out,
-                              seqfs_error *error);
