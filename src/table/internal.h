@@ -24,7 +24,7 @@ struct table {
     const char *path;
     run *indexes;      /* NULL, or the first choice: one for each part */
     found_hints found; /* for all of the parts, or for some, which a scan then leaves out */
-    runfile *hints;    /* NULL, or those that the first choice rests on, and that each read checks */
+    bool had_hints;    /* the first choice rests on them, so each read checks its record */
     hint_maps maps;
     catalog catalogs[CHOICE_COUNT];
     table_order orders[CHOICE_COUNT];

@@ -32,15 +32,16 @@ static void use_catalog(table *self, order_choice which) {
     self->orders[which] = (table_order){.runs = runfile_runs(listed->file),
                                         .sorted = listed->sorted && view_knows_order(self->view),
                                         .damaged = listed->damaged,
-                                        .hinted = which == FIRST_CHOICE && self->hints};
+                                        .hinted = which == FIRST_CHOICE && self->had_hints};
     self->in_use = which;
 }
 
 static void use_hints(table *self) {
-    self->hints = runfile_ref(self->found.file);
-    self->orders[FIRST_CHOICE] = (table_order){.runs = runfile_runs(self->hints),
-                                               .sorted = hints_are_sorted(self->hints) && view_knows_order(self->view),
-                                               .hinted = true};
+    self->had_hints = true;
+    self->orders[FIRST_CHOICE] =
+        (table_order){.runs = runfile_runs(self->found.file),
+                      .sorted = hints_are_sorted(self->found.file) && view_knows_order(self->view),
+                      .hinted = true};
 }
 
 /* A seek may read an interval of every part. So after as many seeks as a part has intervals, the indexes may have cost
@@ -103,8 +104,7 @@ static seqfs_status scan_all(table *self, catalog *out, seqfs_error *error) {
     catalog_source from = source_with_hints(self);
     TRY(catalog_make(&from, SCAN_UNLESS_JOINED, out, error));
     if (!out->joined) {
-        if (from.hints && from.parts->data.info.has_latency)
-            self->hints = runfile_ref(from.hints->file);
+        self->had_hints = from.hints && from.parts->data.info.has_latency;
         return SEQFS_OK;
     }
     bool lost;
@@ -156,7 +156,7 @@ seqfs_status table_rescan(table *self, seqfs_error *error) {
         return SEQFS_OK;
     if (self->indexes)
         warn_of_index(self, error->message);
-    if (self->hints)
+    if (self->had_hints)
         context_warn(
             self->view->context, SEQFS_OK,
             "%s\nthe positions in the attribute store are not used, and the records are found by a scan instead",

@@ -1,12 +1,12 @@
 #include "table/record_ref.h"
 
-static bytes store_fields(const record_ref *ref, bool are_last, uint8_t room[RECORD_REF_LIMIT]) {
+bytes record_ref_store(const record_ref *ref, uint8_t room[RECORD_REF_LIMIT]) {
     const seq_place *place = &ref->place;
     const uint64_t fields[] = {place->offset,      place->stored_skip, place->stored_size, ref->size + 1,
                                place->part,        place->index,       place->value_at,    place->value_size,
                                place->values_size, place->mismatched};
     size_t count = COUNT_OF(fields);
-    while (are_last && count > 1 && fields[count - 1] == 0)
+    while (!ref->map.size && count > 1 && fields[count - 1] == 0)
         count--;
     uint8_t *end = room;
     for (size_t i = 0; i < count; i++)
@@ -14,15 +14,11 @@ static bytes store_fields(const record_ref *ref, bool are_last, uint8_t room[REC
     return bytes_of(room, (size_t)(end - room));
 }
 
-bytes record_ref_store(const record_ref *ref, uint8_t room[RECORD_REF_LIMIT]) {
-    return store_fields(ref, true, room);
-}
-
 seqfs_status record_ref_encode(const record_ref *ref, buffer *out, seqfs_error *error) {
     buffer_clear(out);
     uint8_t *room = buffer_reserve(out, RECORD_REF_LIMIT);
     if (room)
-        out->size = store_fields(ref, !ref->map.size, room).size;
+        out->size = record_ref_store(ref, room).size;
     if (ref->map.size)
         buffer_put(out, ref->map);
     return buffer_check(out, error);

@@ -12,7 +12,7 @@ typedef struct record_ref {
 
 #define RECORD_REF_LIMIT (10 * (size_t)VINT_MAX_SIZE)
 
-/* Leaves the map out. */
+/* All but the map, which would follow. */
 bytes record_ref_store(const record_ref *ref, uint8_t room[RECORD_REF_LIMIT]);
 /* With the map. Replaces what `out` holds. */
 RESULT record_ref_encode(const record_ref *ref, buffer *out, seqfs_error *error);

@@ -1,8 +1,7 @@
 #include "table/sorted_reader.h"
 
 struct sorted_reader {
-    table *table;
-    table_cursor at;
+    table_cursor at; /* with a reference to its table */
     buffer from;
     bool just_that_key;
     bool keys_only;
@@ -18,8 +17,8 @@ seqfs_status sorted_reader_open(table *records, bytes from, bool just_that_key, 
     AUTO(sorted_reader) *self = calloc(1, sizeof *self);
     if (!self)
         return fail_memory(error);
-    *self = (sorted_reader){table_ref(records), table_cursor_of(records), .just_that_key = just_that_key,
-                            .keys_only = keys_only};
+    *self =
+        (sorted_reader){table_cursor_of(table_ref(records)), .just_that_key = just_that_key, .keys_only = keys_only};
     TRY(buffer_set(&self->from, from, error));
     TRY(table_cursor_seek(&self->at, entry_id_first(from), error));
     self->began_by_index = self->at.order->indexed;
@@ -34,14 +33,14 @@ void sorted_reader_close(sorted_reader *self) {
     record_head_free(&self->head);
     buffer_free(&self->from);
     table_cursor_free(&self->at);
-    table_unref(self->table);
+    table_unref(self->at.table);
     free(self);
 }
 
 /* A sort key does not give the stored one back, since equal keys can differ in their bytes. */
 static seqfs_status read_record(sorted_reader *self, bytes sort_key, archive_record *out, seqfs_error *error) {
     const seq_place *place = &self->at.ref.place;
-    const part *from = table_part(self->table, place->part);
+    const part *from = table_part(self->at.table, place->part);
     *out = (archive_record){.sort_key = sort_key,
                             .part = place->part,
                             .offset = place->offset,
@@ -66,12 +65,12 @@ static seqfs_status read_record(sorted_reader *self, bytes sort_key, archive_rec
 
 /* A catalog does not say where among the keys the records are that its scan had to skip. */
 seqfs_status sorted_reader_end(sorted_reader *self, seqfs_error *error) {
-    const char *path = table_part(self->table, 0)->data.io->path;
+    const char *path = table_part(self->at.table, 0)->data.io->path;
     self->ended = true;
-    if (self->began_by_index && table_was_misled(self->table))
+    if (self->began_by_index && table_was_misled(self->at.table))
         return fail(error, SEQFS_ERR_DAMAGED,
                     "%s: some keys are out of order, so records may have been missed; read it again", path);
-    if (table_get_order(self->table)->damaged)
+    if (table_get_order(self->at.table)->damaged)
         return fail(error, SEQFS_ERR_DAMAGED, "%s: is damaged, so records may be missing", path);
     return SEQFS_END;
 }
@@ -80,7 +79,7 @@ seqfs_status sorted_reader_next(sorted_reader *self, archive_record *out, seqfs_
     *out = (archive_record){0};
     if (self->ended)
         return SEQFS_END;
-    TRY(context_check(table_part(self->table, 0)->view->context, error));
+    TRY(context_check(table_part(self->at.table, 0)->view->context, error));
     if (self->must_advance)
         TRY(table_cursor_advance(&self->at, error));
     self->must_advance = false;

@@ -72,7 +72,6 @@ void table_unref(table *self) {
     if (!self || --self->references)
         return;
     table_drop_indexes(self);
-    runfile_close(self->hints);
     found_hints_free(&self->found);
     hint_maps_free(&self->maps);
     runfile_close(self->catalogs[FIRST_CHOICE].file);

@@ -31,7 +31,7 @@ seqfs_status table_record_size(table *self, const record_ref *ref, uint64_t *siz
 }
 
 bool table_had_hints(const table *self) {
-    return self->hints;
+    return self->had_hints;
 }
 
 static uint64_t stamp_of(const seq_place *place, bytes key) {
@@ -44,10 +44,10 @@ void table_prepare(table *self, const bytes *key, const seq_place *place) {
     AUTO_RECORD_HEAD head = {.stored = io_source(from->data.io, seq_place_stored(place), place->stored_size)};
     seqfs_error ignored; /* the read will meet it again */
     if (from->data.header.format.mode == SEQ_NONE ||
-        (self->hints && record_head_read(&head, from, place, key, HEAD_AND_VALUE, &ignored) != SEQFS_OK))
+        (self->had_hints && record_head_read(&head, from, place, key, HEAD_AND_VALUE, &ignored) != SEQFS_OK))
         return;
     seq_value_decode_ahead(&from->values, place, head.stored);
-    if (self->hints && key)
+    if (self->had_hints && key)
         self->prepared = stamp_of(place, *key);
 }
 

@@ -66,7 +66,7 @@ static seqfs_status add_hints(scan_state *self, const catalog_source *from, seqf
         record_ref ref;
         if (!found_hints_take(from->hints, hint, &ref))
             return fail(error, SEQFS_ERR_CONFLICT, "%s: a hint is damaged", from->hints->file->io->path);
-        ref.size = have_sizes ? ref.size : SIZE_UNKNOWN;
+        ref = (record_ref){ref.place, .size = have_sizes ? ref.size : SIZE_UNKNOWN};
         if (ref.place.part != PART_IS_GONE)
             TRY(add_entry(self, hint->id.key, self->records++, &ref, error));
         TRY(merge_cursor_advance(&at, error));

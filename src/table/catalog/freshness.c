@@ -6,18 +6,16 @@
 #define LONGEST_KERNEL_TICK_NS 10000000
 #define LONGEST_TICK_S 2 /* FAT's */
 
-static bool is_untouched(const io_info *then, const io_info *now) {
-    return io_unchanged(then, now) && then->ctime.tv_sec == now->ctime.tv_sec &&
-           then->ctime.tv_nsec == now->ctime.tv_nsec;
+static bool is_untouched(const seq_file *opened) {
+    io_info now;
+    return io_stat(opened->io, &now, &(seqfs_error){0}) == SEQFS_OK && io_unchanged(&opened->info, &now) &&
+           opened->info.ctime.tv_sec == now.ctime.tv_sec && opened->info.ctime.tv_nsec == now.ctime.tv_nsec;
 }
 
 bool parts_are_untouched(const part *parts, size_t count) {
-    for (const part *each = parts; each < parts + count; each++) {
-        io_info now;
-        if (!each->data.info.has_latency &&
-            (io_stat(each->data.io, &now, &(seqfs_error){0}) != SEQFS_OK || !is_untouched(&each->data.info, &now)))
+    for (const part *each = parts; each < parts + count; each++)
+        if (!each->data.info.has_latency && !is_untouched(&each->data))
             return false;
-    }
     return true;
 }
 

@@ -229,70 +229,52 @@ static bool comes_first(const hint_side *one, const hint_side *other) {
     return order ? order < 0 : one->ref.place.part < other->ref.place.part;
 }
 
-typedef struct hint_merge {
-    hint_list *list;
-    runfile_writer *to;
-    table_cursor old;
-    merge_cursor written;
-    merge_cursor changed;
-} hint_merge;
-
-static void hint_merge_free(hint_merge *self) {
-    table_cursor_free(&self->old);
-    merge_cursor_free(&self->written);
-    merge_cursor_free(&self->changed);
-}
-
 /* Writes the hints from both cursors on: all, or while they have the key `only`. */
-static seqfs_status write_merged(hint_merge *self, const bytes *only, seqfs_error *error) {
-    buffer *last_key = &self->list->last_key;
+static seqfs_status write_merged(hint_list *self, table_cursor *old, merge_cursor *written, const bytes *only,
+                                 runfile_writer *to, seqfs_error *error) {
     for (int64_t occurrence = 0;;) {
         hint_side kept;
-        hint_side added = find_written(self->list, &self->written);
-        TRY(find_kept(self->list, &self->old, only, &kept, error));
+        hint_side added = find_written(self, written);
+        TRY(find_kept(self, old, only, &kept, error));
         const hint_side *next = comes_first(&kept, &added) ? &kept : &added;
         if (!next->item || (only && !bytes_equal(next->item->id.key, *only)))
             return SEQFS_OK;
         bytes key = next->item->id.key;
         AUTO_BUFFER map = {0};
-        if (next == &kept && !self->list->old->found.are_exact) { /* a catalog or an index has none */
-            hint_maps_find(&self->list->old->maps, key, &self->old.ref.place, &map);
+        if (next == &kept && !self->old->found.are_exact) { /* a catalog or an index has none */
+            hint_maps_find(&self->old->maps, key, &old->ref.place, &map);
             kept.ref.map = buffer_bytes(&map);
         }
-        TRY(record_ref_encode(&next->ref, &self->list->payload, error));
-        occurrence = bytes_equal(key, buffer_bytes(last_key)) ? occurrence + 1 : 1;
-        TRY(buffer_set(last_key, key, error));
-        TRY(runfile_writer_add(self->to, (entry){{key, occurrence}, buffer_bytes(&self->list->payload)}, error));
-        TRY(next == &kept ? table_cursor_advance(&self->old, error) : merge_cursor_advance(&self->written, error));
+        TRY(record_ref_encode(&next->ref, &self->payload, error));
+        occurrence = bytes_equal(key, buffer_bytes(&self->last_key)) ? occurrence + 1 : 1;
+        TRY(buffer_set(&self->last_key, key, error));
+        TRY(runfile_writer_add(to, (entry){{key, occurrence}, buffer_bytes(&self->payload)}, error));
+        TRY(next == &kept ? table_cursor_advance(old, error) : merge_cursor_advance(written, error));
     }
 }
 
-/* Each key gets all its hints, since their occurrences may have shifted. */
-static seqfs_status write_changed(hint_merge *self, seqfs_error *error) {
-    TRY(merge_cursor_rewind(&self->changed, error));
-    for (const entry *next; (next = merge_cursor_entry(&self->changed));) {
-        TRY(buffer_set(&self->list->scratch, next->id.key, error));
-        bytes key = buffer_bytes(&self->list->scratch);
-        TRY(table_cursor_seek(&self->old, entry_id_first(key), error));
-        TRY(write_merged(self, &key, error));
-        while ((next = merge_cursor_entry(&self->changed)) && bytes_equal(next->id.key, key))
-            TRY(merge_cursor_advance(&self->changed, error));
-    }
-    /* The runs that stay may be what was wrong. */
-    return table_get_order(self->list->old)->hinted ? SEQFS_OK : fail(error, SEQFS_ERR_CONFLICT, "a hint is damaged");
-}
-
+/* A key that has changed gets all its hints, since their occurrences may have shifted. */
 static seqfs_status merge_hints(void *context, const run_set *changed, runfile_writer *to, seqfs_error *error) {
     hint_list *self = context;
-    __attribute__((cleanup(hint_merge_free)))
-    hint_merge merge = {self, to, table_cursor_of(self->old), merge_cursor_of(runfile_runs(self->supplement.changes)),
-                        merge_cursor_of(changed ? *changed : (run_set){0})};
-    merge.old.retires = merge.changed.retires = true;
-    TRY(merge_cursor_rewind(&merge.written, error));
-    if (changed)
-        return write_changed(&merge, error);
-    TRY(table_cursor_seek(&merge.old, entry_id_first(bytes_of(NULL, 0)), error));
-    return write_merged(&merge, NULL, error);
+    AUTO_TABLE_CURSOR old = {self->old, .retires = true};
+    AUTO_MERGE_CURSOR written = merge_cursor_of(runfile_runs(self->supplement.changes));
+    TRY(merge_cursor_rewind(&written, error));
+    if (!changed) {
+        TRY(table_cursor_seek(&old, entry_id_first(bytes_of(NULL, 0)), error));
+        return write_merged(self, &old, &written, NULL, to, error);
+    }
+    AUTO_MERGE_CURSOR keys = {*changed, .retires = true};
+    TRY(merge_cursor_rewind(&keys, error));
+    for (const entry *next; (next = merge_cursor_entry(&keys));) {
+        TRY(buffer_set(&self->scratch, next->id.key, error));
+        bytes key = buffer_bytes(&self->scratch);
+        TRY(table_cursor_seek(&old, entry_id_first(key), error));
+        TRY(write_merged(self, &old, &written, &key, to, error));
+        while ((next = merge_cursor_entry(&keys)) && bytes_equal(next->id.key, key))
+            TRY(merge_cursor_advance(&keys, error));
+    }
+    /* The runs that stay may be what was wrong. */
+    return table_get_order(self->old)->hinted ? SEQFS_OK : fail(error, SEQFS_ERR_CONFLICT, "a hint is damaged");
 }
 
 /* For an archive that has no hints yet. NOT_FOUND when they would be too many, or take long to gather. */
