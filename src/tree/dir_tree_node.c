@@ -75,16 +75,15 @@ seqfs_status dir_tree_add(dir_tree *self, dir_tree_node **fresh, dir_tree_node *
     if (is_top_of_archive(added))
         added->archive->number = self->archive_count++;
     added->parent->references++;
+    LIST_INSERT_HEAD(&self->all, added, link);
     *out = STEAL(*fresh);
     return SEQFS_OK;
 }
 
 void dir_tree_retire(dir_tree *self, dir_tree_node *old) {
     HOLD_MUTEX(&self->lock);
-    if (old->is_retired)
-        return;
-    HASH_DELETE(hh, self->nodes, old); // NOLINT(clang-analyzer-*): misreads the hash macro
-    LIST_INSERT_HEAD(&self->retired, old, retired);
+    if (!old->is_retired)
+        HASH_DELETE(hh, self->nodes, old); // NOLINT(clang-analyzer-*): misreads the hash macro
     old->is_retired = true;
 }
 
@@ -107,9 +106,8 @@ static dir_tree_node *drop_references(dir_tree *self, dir_tree_node *held, uint6
     held->references -= MIN(count, held->references);
     if (held->references || held == self->root)
         return NULL;
-    if (held->is_retired)
-        LIST_REMOVE(held, retired);
-    else
+    LIST_REMOVE(held, link);
+    if (!held->is_retired)
         HASH_DELETE(hh, self->nodes, held); // NOLINT(clang-analyzer-*): misreads the hash macro
     if (has_inner(held))
         tree_release(held->archive->tree, held->inner, 1);
@@ -133,18 +131,9 @@ node *dir_tree_hold_above(dir_tree *self, node *dir, size_t levels) {
 }
 
 void dir_tree_drop_nodes(dir_tree *self) {
-    dir_tree_node *all = self->nodes;
     HASH_CLEAR(hh, self->nodes);
-    /* An archive goes with its top, and nothing may look at it afterwards. */
-    for (dir_tree_node *each = all; each; each = each->hh.next)
-        if (!is_top_of_archive(each))
-            each->archive = NULL;
-    for (dir_tree_node *each = all, *next; each; each = next) {
-        next = each->hh.next;
-        dir_tree_node_free(each);
-    }
-    for (dir_tree_node *each = LIST_FIRST(&self->retired), *next; each; each = next) {
-        next = LIST_NEXT(each, retired);
+    for (dir_tree_node *each = LIST_FIRST(&self->all), *next; each; each = next) {
+        next = LIST_NEXT(each, link);
         dir_tree_node_free(each);
     }
 }

@@ -67,8 +67,8 @@ struct dir_tree_node {
     shown_names *names; /* of a plain directory, once it has been listed */
     io_file *file;      /* of a plain file, once it has been read */
     UT_hash_handle hh;
-    LIST_ENTRY(dir_tree_node) retired;
-    bool is_retired;
+    bool is_retired; /* and so not in the table */
+    LIST_ENTRY(dir_tree_node) link;
 
     /* Together the key in the dir_tree's table. */
     dir_tree_node *parent;
@@ -89,7 +89,7 @@ struct dir_tree {
 
     pthread_mutex_t lock; /* never held over I/O */
     dir_tree_node *nodes;
-    LIST_HEAD(, dir_tree_node) retired;
+    LIST_HEAD(, dir_tree_node) all;   /* with the retired ones; newest first, so each comes before its parent */
     TAILQ_HEAD(, inner_archive) idle; /* longest idle first */
     size_t idle_count;
     uint32_t archive_count;
