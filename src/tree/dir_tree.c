@@ -25,13 +25,6 @@ static struct stat shown_as(const dir_tree *self, const io_info *info, bool is_d
                          .st_ctim = info->mtime};
 }
 
-static seqfs_status make_archive(dir_tree_node *top, seqfs_error *error) {
-    if (!(top->archive = malloc(sizeof(inner_archive))))
-        return fail_memory(error);
-    *top->archive = (inner_archive){top, .opening = PTHREAD_MUTEX_INITIALIZER};
-    return SEQFS_OK;
-}
-
 seqfs_status dir_tree_open(holding *top, const archive_options *options, dir_tree **out, seqfs_error *error) {
     AUTO(dir_tree) *self = calloc(1, sizeof *self);
     if (!self)
@@ -50,10 +43,8 @@ seqfs_status dir_tree_open(holding *top, const archive_options *options, dir_tre
                                          is_tree ? ENTRY_DIRECTORY : ENTRY_ARCHIVE, &shown)))
         return fail_memory(error);
     self->root->trail = (dir_trail){NULL, top->info.device, top->info.inode, 0};
-    if (!is_tree) {
-        TRY(make_archive(self->root, error));
+    if (!is_tree)
         TRY(dir_tree_open_followed(self, top, error));
-    }
     *out = STEAL(self);
     return SEQFS_OK;
 }
@@ -189,8 +180,6 @@ static seqfs_status examine(dir_tree *self, const entry_search *in, dir_tree_nod
     fresh->trail = (dir_trail){&parent->trail, info->device, info->inode, parent->trail.links + found.sight.is_link};
     fresh->version = version_of(&found);
     renew(self, fresh, stamp, info);
-    if (found.kind == ENTRY_ARCHIVE)
-        TRY(make_archive(fresh, error));
     return dir_tree_add(self, &fresh, out, error);
 }
 
@@ -210,7 +199,7 @@ seqfs_status dir_tree_examine_child(dir_tree *self, dir_tree_node *parent, io_di
 
 static seqfs_status lookup_in_archive(dir_tree *self, node *dir, bytes name, dir_tree_node **out, seqfs_error *error) {
     dir_tree_check_followed(self);
-    if ((*out = dir_tree_find_inner_child(self, dir_tree_node_of(dir), name)))
+    if ((*out = dir_tree_find_child(self, dir_tree_node_of(dir), name)))
         return SEQFS_OK;
     AUTO_DIR_TREE_VISIT in = {0};
     node *inner = NULL;

@@ -53,9 +53,7 @@ static seqfs_status is_shown(const entry_search *in, const listed_name *each, bo
 void shown_names_unref(shown_names *self) {
     if (!self || --self->references)
         return;
-    FOR_ITEMS (each, &self->names)
-        free(each->name);
-    array_free(&self->names);
+    dir_listing_free(&self->names);
     free(self);
 }
 DEFINE_AUTO(shown_names, shown_names_unref)
@@ -100,18 +98,6 @@ static seqfs_status need_names(dir_tree *self, dir_tree_node *parent, io_dir *di
     return SEQFS_OK;
 }
 
-static size_t count_up_to(const shown_names *all, bytes last) {
-    size_t low = 0;
-    for (size_t high = all->names.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (bytes_compare(bytes_of_string(all->names.items[middle].name), last) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* A position is the name that came last. */
 static seqfs_status list_plain(dir_tree *self, dir_tree_node *parent, const tree_position *from, bool settles,
                                tree_visit visit, void *context, seqfs_error *error) {
@@ -119,7 +105,10 @@ static seqfs_status list_plain(dir_tree *self, dir_tree_node *parent, const tree
     AUTO(shown_names) *all = NULL;
     TRY(dir_tree_open_dir(self, parent, &dir, error));
     TRY(need_names(self, parent, dir, from != NULL, &all, error));
-    for (size_t i = from ? count_up_to(all, from->key) : 0; i < all->names.count; i++) {
+    size_t first = from ? dir_listing_seek(&all->names, from->key) : 0;
+    while (from && first < all->names.count && bytes_is(from->key, all->names.items[first].name))
+        first++;
+    for (size_t i = first; i < all->names.count; i++) {
         const listed_name *each = &all->names.items[i];
         dir_tree_node *found = NULL;
         if (settles)

@@ -20,13 +20,19 @@ int64_t dir_tree_new_expiry(const dir_tree *self) {
 }
 
 dir_tree_node *dir_tree_node_new(dir_tree_node *parent, bytes name, entry_kind kind, const struct stat *shown) {
-    dir_tree_node *self = calloc(1, sizeof *self + name.size + 1);
+    AUTO_FREE dir_tree_node *self = calloc(1, sizeof *self + name.size + 1);
     if (!self)
         return NULL;
     *self = (dir_tree_node){{NODE_OF_DIR_TREE}, kind, *shown, .references = 1, .parent = parent};
     bytes_copy(self->name, name);
     self->shown.st_ino = parent ? (checksum(name, parent->shown.st_ino) >> 2) + 2 : 1;
-    return self;
+    self->archive = parent ? parent->archive : NULL;
+    if (kind == ENTRY_ARCHIVE && !self->archive) {
+        if (!(self->archive = malloc(sizeof(inner_archive))))
+            return NULL;
+        *self->archive = (inner_archive){self, .opening = PTHREAD_MUTEX_INITIALIZER};
+    }
+    return STEAL(self);
 }
 
 static bool is_top_of_archive(const dir_tree_node *self) {
@@ -59,9 +65,17 @@ static dir_tree_node *hold_child(dir_tree *self, dir_tree_node *parent, bytes na
     return found;
 }
 
+static bool has_inner(const dir_tree_node *self, uint32_t generation) {
+    return self->inner && self->generation == generation;
+}
+
 dir_tree_node *dir_tree_find_child(dir_tree *self, dir_tree_node *parent, bytes name) {
     HOLD_MUTEX(&self->lock);
-    return hold_child(self, parent, name);
+    dir_tree_node *found = hold_child(self, parent, name);
+    if (!found || !parent->archive || has_inner(found, parent->archive->generation))
+        return found;
+    found->references--;
+    return NULL;
 }
 
 seqfs_status dir_tree_add(dir_tree *self, dir_tree_node **fresh, dir_tree_node **out, seqfs_error *error) {
@@ -87,19 +101,6 @@ void dir_tree_retire(dir_tree *self, dir_tree_node *old) {
     old->is_retired = true;
 }
 
-static bool has_inner(const dir_tree_node *self) {
-    return self->inner && self->generation == self->archive->generation;
-}
-
-dir_tree_node *dir_tree_find_inner_child(dir_tree *self, dir_tree_node *parent, bytes name) {
-    HOLD_MUTEX(&self->lock);
-    dir_tree_node *found = hold_child(self, parent, name);
-    if (!found || has_inner(found))
-        return found;
-    found->references--;
-    return NULL;
-}
-
 /* Gives the node if nothing keeps it any more, to be freed outside the lock. */
 static dir_tree_node *drop_references(dir_tree *self, dir_tree_node *held, uint64_t count) {
     HOLD_MUTEX(&self->lock);
@@ -109,7 +110,7 @@ static dir_tree_node *drop_references(dir_tree *self, dir_tree_node *held, uint6
     LIST_REMOVE(held, link);
     if (!held->is_retired)
         HASH_DELETE(hh, self->nodes, held); // NOLINT(clang-analyzer-*): misreads the hash macro
-    if (has_inner(held))
+    if (held->archive && has_inner(held, held->archive->generation))
         tree_release(held->archive->tree, held->inner, 1);
     return held;
 }
@@ -138,14 +139,10 @@ void dir_tree_drop_nodes(dir_tree *self) {
     }
 }
 
-static bool has_inner_for(const dir_tree_visit *in, const dir_tree_node *outer) {
-    return outer->inner && outer->generation == in->generation;
-}
-
 /* Takes over the reference, and gives the inner node that counts. In a tree that was replaced, it lasts with that. */
 static node *set_inner(const dir_tree_visit *in, dir_tree_node *outer, node *inner, const struct stat *shown) {
     HOLD_MUTEX(&in->dir_tree->lock);
-    if (has_inner_for(in, outer)) {
+    if (has_inner(outer, in->generation)) {
         tree_release(in->tree, inner, 1);
         return outer->inner;
     }
@@ -166,7 +163,6 @@ seqfs_status dir_tree_adopt(const dir_tree_visit *in, dir_tree_node *parent, byt
     uint64_t version = keyed_version(in->tree, inner);
     AUTO(dir_tree_node) *fresh = dir_tree_node_new(parent, name, ENTRY_ARCHIVE, &shown);
     if (fresh) {
-        fresh->archive = in->archive;
         fresh->place = tree_place_of(in->tree, inner);
         fresh->owner = tree_owner(in->tree, inner);
         fresh->version = version;
@@ -226,9 +222,19 @@ seqfs_status dir_tree_reopen(const dir_tree_visit *in, seqfs_error *error) {
     return SEQFS_OK;
 }
 
+/* The lock is held. Gives the top, whose reference the caller takes over. */
+static dir_tree_node *stop_idling(dir_tree *self, inner_archive *archive) {
+    TAILQ_REMOVE(&self->idle, archive, link);
+    self->idle_count--;
+    archive->is_idle = false;
+    return archive->top;
+}
+
 /* False when the archive is not open. */
 static bool start_visit(dir_tree_visit *in) {
     HOLD_MUTEX(&in->dir_tree->lock);
+    if (in->archive->is_idle)
+        stop_idling(in->dir_tree, in->archive)->references--; /* the visitor has one too */
     in->generation = in->archive->generation;
     if ((in->tree = in->archive->tree))
         in->tree->visits++;
@@ -241,21 +247,10 @@ static tree *end_visit(const dir_tree_visit *in) {
     return in->tree && --in->tree->visits == 0 && in->tree != in->archive->tree ? in->tree : NULL;
 }
 
-static void start_using(dir_tree *self, inner_archive *archive) {
-    HOLD_MUTEX(&self->lock);
-    archive->users++;
-    if (!archive->is_idle)
-        return;
-    TAILQ_REMOVE(&self->idle, archive, link);
-    self->idle_count--;
-    archive->is_idle = false;
-    archive->top->references--; /* the user has one too */
-}
-
 /* Gives the tree that has to make way, if one has, and the top of its archive with a reference. */
-static tree *stop_using(dir_tree *self, inner_archive *archive, dir_tree_node **top) {
+static tree *idle_if_unused(dir_tree *self, inner_archive *archive, dir_tree_node **top) {
     HOLD_MUTEX(&self->lock);
-    if (--archive->users || !archive->tree)
+    if (!archive->tree || archive->tree->visits || archive->is_idle)
         return NULL;
     TAILQ_INSERT_TAIL(&self->idle, archive, link);
     archive->is_idle = true;
@@ -263,11 +258,8 @@ static tree *stop_using(dir_tree *self, inner_archive *archive, dir_tree_node **
     if (++self->idle_count <= IDLE_LIMIT)
         return NULL;
     inner_archive *oldest = TAILQ_FIRST(&self->idle);
-    TAILQ_REMOVE(&self->idle, oldest, link);
-    self->idle_count--;
-    oldest->is_idle = false;
+    *top = stop_idling(self, oldest);
     oldest->generation++;
-    *top = oldest->top;
     return STEAL(oldest->tree);
 }
 
@@ -277,7 +269,7 @@ void dir_tree_leave(dir_tree_visit *self) {
         return;
     dir_tree_node *top = NULL;
     tree_close(end_visit(self));
-    tree_close(stop_using(self->dir_tree, self->archive, &top));
+    tree_close(idle_if_unused(self->dir_tree, self->archive, &top));
     if (top)
         dir_tree_release(self->dir_tree, dir_tree_handle(top), 1);
 }
@@ -288,7 +280,7 @@ typedef ARRAY(dir_tree_node *) node_list;
 static seqfs_status find_nearest_inner(dir_tree_visit *in, dir_tree_node *from, node_list *lacking,
                                        seqfs_error *error) {
     HOLD_MUTEX(&in->dir_tree->lock);
-    for (; !is_top_of_archive(from) && !has_inner_for(in, from); from = from->parent)
+    for (; !is_top_of_archive(from) && !has_inner(from, in->generation); from = from->parent)
         TRY(array_push(lacking, from, error));
     in->node = is_top_of_archive(from) ? tree_root(in->tree) : from->inner;
     return SEQFS_OK;
@@ -341,7 +333,6 @@ seqfs_status dir_tree_enter(dir_tree *self, node *target, dir_tree_visit *out, s
     *out = (dir_tree_visit){self, .archive = outer->archive, .retries = out->retries};
     if (!outer->archive)
         return outer->kind == ENTRY_FILE ? enter_plain(self, outer, out, error) : SEQFS_OK;
-    start_using(self, outer->archive);
     while (!start_visit(out))
         TRY(dir_tree_reopen(out, error));
     return find_inner(out, outer, error);

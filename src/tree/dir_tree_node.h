@@ -8,7 +8,7 @@
 #pragma once
 
 #include "archive/address/entry.h"
-#include "base/array.h"
+#include "archive/address/listing.h"
 #include "store/nodes/node_base.h"
 #include "tree/dir_tree.h"
 
@@ -27,8 +27,7 @@ typedef struct inner_archive {
     pthread_mutex_t opening;
     tree *tree;
     uint32_t generation; /* changes when the tree is closed or replaced */
-    unsigned users;
-    bool is_idle; /* open, without users; it then holds a reference to `top` */
+    bool is_idle;        /* open, and nobody visits that tree; it then holds a reference to `top` */
     TAILQ_ENTRY(inner_archive) link;
 } inner_archive;
 
@@ -36,7 +35,7 @@ typedef struct inner_archive {
 typedef struct shown_names {
     atomic_uint references;
     int64_t expiry;
-    ARRAY(listed_name) names;
+    dir_listing names;
 } shown_names;
 
 /* Accepts NULL. */
@@ -125,7 +124,7 @@ dir_tree_node *dir_tree_node_new(dir_tree_node *parent, bytes name, entry_kind k
 void dir_tree_node_free(dir_tree_node *self);
 DEFINE_AUTO(dir_tree_node, dir_tree_node_free)
 
-/* The child, with a reference, if it has a node. */
+/* The child, with a reference, if it has a node. In an archive, that must stand for one of the present tree. */
 dir_tree_node *dir_tree_find_child(dir_tree *self, dir_tree_node *parent, bytes name);
 
 /* Puts `*fresh` into the table and takes it over, unless another thread was first. Gives the one that counts. */
@@ -137,9 +136,6 @@ void dir_tree_retire(dir_tree *self, dir_tree_node *old);
 /* The node for what an archive's tree has given during a visit. It takes over the reference to `inner`. */
 RESULT dir_tree_adopt(const dir_tree_visit *in, dir_tree_node *parent, bytes name, node *inner, dir_tree_node **out,
                       seqfs_error *error);
-
-/* The child, with a reference, if it has a node that stands for one of the archive's present tree. */
-dir_tree_node *dir_tree_find_inner_child(dir_tree *self, dir_tree_node *parent, bytes name);
 
 /* Gives the archive a new tree, unless it has got one since the visit began. The old one lasts as long as its visits.
  */

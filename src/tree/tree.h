@@ -130,8 +130,8 @@ typedef struct tree_entry {
 /* May look at the tree, but not change it. SEQFS_END stops the listing without a failure. */
 typedef seqfs_status (*tree_visit)(void *context, tree_entry *item, seqfs_error *error);
 
-/* Lists a directory in key order; `from` is NULL to start. When records are missing from the range that was
- * listed, the rest is visited all the same, and the result is SEQFS_ERR_DAMAGED. */
+/* Lists a directory in key order; `from` is NULL to start, and is not read after the first visit. When records are
+ * missing from the range that was listed, the rest is visited all the same, and the result is SEQFS_ERR_DAMAGED. */
 RESULT tree_list(tree *self, node *dir, const tree_position *from, tree_visit visit, void *context, seqfs_error *error);
 
 /* The same, but an entry has no node where finding out what it is would take reading a header. */
