@@ -128,51 +128,37 @@ void tree_expect_read(tree *self, node *file) {
     table_prepare(range.table, range.occurrence ? &key : NULL, &range.place);
 }
 
-static seqfs_status keyed_read(tree *self, node *file, uint64_t offset, void *to, size_t *count, seqfs_error *error) {
-    AUTO_FILE_RANGE range = {0};
-    TRY(find_range(self, file, offset, *count, &range, error));
-    TRY(file_range_load(&range, error));
-    *count = (size_t)range.data.left;
-    if (range.table && offset == 0)
-        note_read(self, &range);
-    return source_read(&range.data, to, *count, error);
-}
-
-static seqfs_status plain_range(const dir_tree_visit *in, uint64_t offset, uint64_t size, source *out,
-                                seqfs_error *error) {
-    offset = MIN(offset, in->plain_size);
-    *out = io_source(in->plain, offset, MIN(size, in->plain_size - offset));
-    return in->plain ? SEQFS_OK : fail_as(error, EISDIR, "is a directory");
+/* Makes `out->data` ready to read, for as long as the visit lasts. */
+static seqfs_status open_range(tree *self, node *file, uint64_t offset, uint64_t size, dir_tree_visit *in,
+                               file_range *out, seqfs_error *error) {
+    TRY(tree_enter(self, file, in, error));
+    if (!in->tree) {
+        offset = MIN(offset, in->plain_size);
+        out->data = io_source(in->plain, offset, MIN(size, in->plain_size - offset));
+        return in->plain ? SEQFS_OK : fail_as(error, EISDIR, "is a directory");
+    }
+    TRY(find_range(in->tree, in->node, offset, size, out, error));
+    TRY(file_range_load(out, error));
+    if (out->table && offset == 0)
+        note_read(in->tree, out);
+    return SEQFS_OK;
 }
 
 seqfs_status tree_read(tree *self, node *file, uint64_t offset, void *to, size_t *count, seqfs_error *error) {
     AUTO_DIR_TREE_VISIT in = {0};
-    source range;
     seqfs_status status;
     do {
-        if ((status = tree_enter(self, file, &in, error)) == SEQFS_OK && in.tree)
-            status = keyed_read(in.tree, in.node, offset, to, count, error);
+        AUTO_FILE_RANGE range = {0};
+        if ((status = open_range(self, file, offset, *count, &in, &range, error)) == SEQFS_OK)
+            status = source_read(&range.data, to, *count = (size_t)range.data.left, error);
     } while (dir_tree_retries(&in, status, error));
-    if (in.tree || status != SEQFS_OK)
-        return status;
-    TRY(plain_range(&in, offset, *count, &range, error));
-    *count = (size_t)range.left;
-    return source_read(&range, to, *count, error);
+    return status;
 }
 
 seqfs_status tree_read_all(tree *self, node *file, sink to, seqfs_error *error) {
     AUTO_DIR_TREE_VISIT in = {0};
     AUTO_FILE_RANGE range = {0};
-    TRY(tree_enter(self, file, &in, error));
-    if (!in.tree) {
-        source all;
-        TRY(plain_range(&in, 0, UINT64_MAX, &all, error));
-        return source_drain(&all, to, error);
-    }
-    TRY(find_range(in.tree, in.node, 0, UINT64_MAX, &range, error));
-    TRY(file_range_load(&range, error));
-    if (range.table)
-        note_read(in.tree, &range);
+    TRY(open_range(self, file, 0, UINT64_MAX, &in, &range, error));
     return source_drain(&range.data, to, error);
 }
 

@@ -25,15 +25,13 @@ void namer_free(namer *self) {
 }
 
 void namer_note_damage(namer *self, const store_cursor *moved) {
-    if (store_cursor_damage(moved) && !self->passed_damage) {
-        self->passed_damage = true;
+    if (store_cursor_damage(moved) && !self->damage.size)
         buffer_printf(&self->damage, "%s", store_cursor_damage(moved));
-    }
 }
 
 seqfs_status namer_check_damage(const namer *self, seqfs_error *error) {
     TRY(buffer_check(&self->damage, error));
-    return self->passed_damage ? fail(error, SEQFS_ERR_DAMAGED, "%s", self->damage.data) : SEQFS_OK;
+    return self->damage.size ? fail(error, SEQFS_ERR_DAMAGED, "%s", self->damage.data) : SEQFS_OK;
 }
 
 static seqfs_status probe(namer *self, int64_t occurrence, walk_bound kind, seqfs_error *error) {
@@ -98,8 +96,7 @@ static seqfs_status find_ghost(namer *self, bytes name, int64_t kind, seqfs_erro
 seqfs_status namer_find_literal(namer *self, bytes name, store_item *out, seqfs_error *error) {
     RETURN_IF_FOUND(namer_find_directory(self, name, out, error));
     seqfs_status ghost = find_ghost(self, name, GHOST_CLASHES, error);
-    if (ghost != NOT_FOUND)
-        TRY(ghost);
+    TRY(found_or_not(ghost));
     return namer_find_file(self, name, OCCURRENCE_SYMLINK, ghost == SEQFS_OK ? OCCURRENCE_AHEAD : 1, out, error);
 }
 
@@ -149,8 +146,7 @@ static seqfs_status find_twin(namer *self, bytes component, int64_t suffix, seqf
  */
 static seqfs_status count_twins(namer *self, bytes component, int64_t suffix, unsigned *count, seqfs_error *error) {
     seqfs_status status = find_twin(self, component, suffix, error);
-    if (status != NOT_FOUND)
-        TRY(status);
+    TRY(found_or_not(status));
     *count = status == SEQFS_OK;
     bytes generated = buffer_bytes(&self->generated);
     if (generated.size <= NAME_LIMIT || bytes_equal(generated, component))
@@ -198,8 +194,7 @@ seqfs_status namer_new_id(namer *self, bytes name, uint32_t mode, buffer *key, e
         return fail_as(error, EPERM, "%s: this view of the keys has no directories",
                        store_layout(self->tree->store)->path);
     seqfs_status ghost = find_ghost(self, name, GHOST_CLASHES, error);
-    if (ghost != NOT_FOUND)
-        TRY(ghost);
+    TRY(found_or_not(ghost));
     out->occurrence = S_ISDIR(mode)       ? OCCURRENCE_DIRECTORY
                       : S_ISLNK(mode)     ? OCCURRENCE_SYMLINK
                       : ghost == SEQFS_OK ? OCCURRENCE_AHEAD

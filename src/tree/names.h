@@ -17,8 +17,7 @@ typedef struct namer {
     buffer component;
     buffer generated;
     buffer name;
-    bool passed_damage; /* then `damage` says what */
-    buffer damage;
+    buffer damage; /* says what, if any has been passed */
 } namer;
 
 namer namer_of(tree *self, attempt *within, const node *dir);

@@ -38,9 +38,8 @@ static bool has_absolute_keys(tree *files) {
 }
 
 seqfs_status path_check_complete(tree *files, node *dir, seqfs_error *error) {
-    AUTO_DIR_TREE_VISIT in = {.tree = files};
-    if (files->dir_tree)
-        TRY(dir_tree_enter(files->dir_tree, dir, &in, error));
+    AUTO_DIR_TREE_VISIT in = {0};
+    TRY(tree_enter(files, dir, &in, error));
     if (!in.tree)
         return SEQFS_OK;
     STORE_READING(in.tree->store);
