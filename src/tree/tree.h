@@ -67,7 +67,8 @@ RESULT name_to_key(const struct key_type *keys, name_view names, bytes name, buf
 void tree_retain(tree *self, node *held);
 void tree_release(tree *self, node *held, uint64_t count);
 
-/* The root is its own parent, and so is a directory that has been removed. */
+/* The parent must be held already, as the kernel sees to. The root is its own, and so is a directory that has been
+ * removed. */
 RESULT tree_hold_parent(tree *self, node *dir, node **out, seqfs_error *error);
 
 /* Keeps a directory of archives from showing this file or directory, or with an `inode` of 0 from looking into this
