@@ -13,52 +13,45 @@
     (BIT(SIGCHLD) | BIT(SIGCONT) | BIT(SIGURG) | BIT(SIGWINCH) | BIT(SIGSTOP) | BIT(SIGTSTP) | BIT(SIGTTIN) |          \
      BIT(SIGTTOU))
 
+/* The lines of /proc/PID/status that matter here, in their order there. */
 enum {
+    STATE,
     FOR_THREAD,
     FOR_PROCESS,
     BLOCKED,
     IGNORED,
     CAUGHT,
-    MASK_COUNT
+    FIELD_COUNT
 };
 
-static FILE *open_status(pid_t thread) {
+/* Reads the first `count` of them: the state as its letter, and the others as masks of signals. */
+static bool read_status(pid_t thread, uint64_t *fields, size_t count) {
+    static const char *const labels[] = {"State:\t", "SigPnd:", "ShdPnd:", "SigBlk:", "SigIgn:", "SigCgt:"};
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/status", (int)thread);
-    return fopen(path, "re");
-}
-
-bool caller_is_running(pid_t thread) {
-    FILE *status = open_status(thread);
-    if (!status)
-        return false;
-    char line[256] = "";
-    while (strncmp(line, "State:", 6) != 0 && fgets(line, sizeof line, status)) {
-    }
-    fclose(status);
-    return !strncmp(line, "State:\tR", 8);
-}
-
-static bool read_masks(pid_t thread, uint64_t masks[MASK_COUNT]) {
-    static const char *const labels[MASK_COUNT] = {"SigPnd:", "ShdPnd:", "SigBlk:", "SigIgn:", "SigCgt:"};
-    FILE *status = open_status(thread);
+    FILE *status = fopen(path, "re");
     if (!status)
         return false;
     AUTO_FREE char *line = NULL;
-    size_t room = 0;
     size_t found = 0;
-    while (found < MASK_COUNT && getline(&line, &room, status) > 0)
+    for (size_t room = 0; found < count && getline(&line, &room, status) > 0;)
         if (!strncmp(line, labels[found], strlen(labels[found]))) {
-            masks[found] = strtoull(line + strlen(labels[found]), NULL, 16);
+            const char *value = line + strlen(labels[found]);
+            fields[found] = found == STATE ? (uint64_t)*value : (uint64_t)strtoull(value, NULL, 16);
             found++;
         }
     fclose(status);
-    return found == MASK_COUNT;
+    return found == count;
+}
+
+bool caller_is_running(pid_t thread) {
+    uint64_t state;
+    return read_status(thread, &state, 1) && state == 'R';
 }
 
 caller_wish caller_wish_of(pid_t thread) {
-    uint64_t masks[MASK_COUNT];
-    if (!read_masks(thread, masks))
+    uint64_t masks[FIELD_COUNT];
+    if (!read_status(thread, masks, FIELD_COUNT))
         return CALLER_UNKNOWN;
     uint64_t due = (masks[FOR_THREAD] | masks[FOR_PROCESS]) & ~masks[BLOCKED] & ~masks[IGNORED];
     if (due & ~masks[CAUGHT] & ~HARMLESS_BY_DEFAULT)

@@ -34,29 +34,8 @@ void saver_note_change(saver *self) {
     add_work(self);
 }
 
-/* One commit, and what came up in it. */
-typedef struct saving {
-    writers *writers;
-    uint64_t most_rewritten;
-    uint64_t rewritten;
-    bool met_open_file;
-} saving;
-
-static bool has_open(void *context, uint64_t inode) {
-    saving *self = context;
-    bool is_open = writers_have_open(self->writers, inode);
-    self->met_open_file = self->met_open_file || is_open;
-    return is_open;
-}
-
-static bool may_rewrite(void *context, uint64_t size) {
-    saving *self = context;
-    self->rewritten = size;
-    return size <= self->most_rewritten;
-}
-
 /* Settles when to try next. Nothing tells of a close, so a file that is open has to be asked after again. */
-static void note_outcome(saver *self, const saving *done, bool has_saved, seqfs_status status,
+static void note_outcome(saver *self, const tree_commit_terms *done, bool has_saved, seqfs_status status,
                          const seqfs_error *error) {
     bool has_failed = status != SEQFS_OK && status != SEQFS_END && status != SEQFS_ERR_PENDING;
     HOLD_MUTEX(&self->lock);
@@ -71,24 +50,24 @@ static void note_outcome(saver *self, const saving *done, bool has_saved, seqfs_
         add_work(self);
 }
 
-static seqfs_status commit_in_turn(adapter *shared, saving *state, seqfs_error *error) {
+static seqfs_status commit_in_turn(adapter *shared, tree_commit_terms *terms, seqfs_error *error) {
     HOLD_MUTEX(&shared->turn);
     uint32_t before = tree_pending_of(shared->files).commits;
-    seqfs_status status = tree_commit_closed(shared->files, &(tree_commit_terms){has_open, may_rewrite, state}, error);
-    status = state->rewritten > state->most_rewritten ? SEQFS_END : status;
-    note_outcome(&shared->saver, state, tree_pending_of(shared->files).commits != before, status, error);
+    seqfs_status status = tree_commit_closed(shared->files, terms, error);
+    status = terms->rewritten > terms->most_rewritten ? SEQFS_END : status;
+    note_outcome(&shared->saver, terms, tree_pending_of(shared->files).commits != before, status, error);
     return status;
 }
 
 /* SEQFS_END when it would rewrite more than that. */
 static seqfs_status commit(adapter *shared, uint64_t most_rewritten, seqfs_error *error) {
-    saving state = {&shared->writers, .most_rewritten = most_rewritten};
+    tree_commit_terms terms = {writers_have_open, &shared->writers, .most_rewritten = most_rewritten};
     HOLD_MUTEX(&shared->writers.commit_lock);
     seqfs_status status = writers_find(&shared->writers, error);
     if (status == SEQFS_OK)
-        status = commit_in_turn(shared, &state, error);
+        status = commit_in_turn(shared, &terms, error);
     else
-        note_outcome(&shared->saver, &state, false, status, error);
+        note_outcome(&shared->saver, &terms, false, status, error);
     writers_forget(&shared->writers, status == SEQFS_OK);
     return status;
 }
@@ -110,7 +89,7 @@ static bool wait_until_due(saver *self, uint64_t *most_rewritten, seqfs_status *
     while (!self->stopping && (!self->has_work || now_ms() < time_due(self))) {
         struct timespec due = {time_due(self) / 1000, time_due(self) % 1000 * 1000000};
         if (self->has_work)
-            pthread_cond_timedwait(&self->wakeup, &self->lock, &due);
+            pthread_cond_clockwait(&self->wakeup, &self->lock, CLOCK_MONOTONIC, &due);
         else
             pthread_cond_wait(&self->wakeup, &self->lock);
     }
@@ -135,11 +114,6 @@ seqfs_status saver_start(adapter *shared, seqfs_error *error) {
     saver *self = &shared->saver;
     if (!self->short_wait || !tree_is_writable(shared->files))
         return SEQFS_OK;
-    pthread_condattr_t steady;
-    pthread_condattr_init(&steady);
-    pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
-    pthread_cond_init(&self->wakeup, &steady);
-    pthread_condattr_destroy(&steady);
     tree_pending recovered = tree_pending_of(shared->files);
     if (recovered.files || recovered.removals || recovered.directories)
         saver_note_change(self);

@@ -75,7 +75,8 @@ void writers_note_change(writers *self, uint64_t inode, pid_t opener) {
         count(self, inode, 1);
 }
 
-bool writers_have_open(writers *self, uint64_t inode) {
+bool writers_have_open(void *context, uint64_t inode) {
+    writers *self = context;
     HOLD_MUTEX(&self->lock);
     return self->is_incomplete || find_file(self, inode);
 }

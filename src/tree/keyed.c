@@ -138,7 +138,7 @@ void tree_begin_transaction(tree *self) {
 
 typedef struct unsaved_files {
     const tree *tree;
-    const tree_commit_terms *terms;
+    tree_commit_terms *terms;
     size_t count;
     size_t open_count;
     quoted last;
@@ -146,13 +146,15 @@ typedef struct unsaved_files {
 } unsaved_files;
 
 static bool is_open(void *context, uint64_t inode) {
-    const tree_commit_terms *terms = ((unsaved_files *)context)->terms;
-    return terms && terms->has_open(terms->context, inode);
+    tree_commit_terms *terms = ((unsaved_files *)context)->terms;
+    if (!terms || !terms->has_open(terms->context, inode))
+        return false;
+    return terms->met_open_file = true;
 }
 
 static bool may_rewrite(void *context, uint64_t size) {
-    const tree_commit_terms *terms = ((unsaved_files *)context)->terms;
-    return !terms || terms->may_rewrite(terms->context, size);
+    tree_commit_terms *terms = ((unsaved_files *)context)->terms;
+    return !terms || (terms->rewritten = size) <= terms->most_rewritten;
 }
 
 static void note_unsaved(void *context, entry_id id, const char *why) {
@@ -163,7 +165,7 @@ static void note_unsaved(void *context, entry_id id, const char *why) {
         buffer_printf(&self->lines, "\n  %s: %s", self->last.text, why ? why : "it is still open for writing");
 }
 
-static seqfs_status commit(tree *self, bool last, const tree_commit_terms *terms, seqfs_error *error) {
+static seqfs_status commit(tree *self, bool last, tree_commit_terms *terms, seqfs_error *error) {
     if (self->dir_tree)
         return SEQFS_OK;
     STORE_CHANGING(self->store);
@@ -189,7 +191,7 @@ seqfs_status tree_commit(tree *self, bool last, seqfs_error *error) {
     return commit(self, last, NULL, error);
 }
 
-seqfs_status tree_commit_closed(tree *self, const tree_commit_terms *terms, seqfs_error *error) {
+seqfs_status tree_commit_closed(tree *self, tree_commit_terms *terms, seqfs_error *error) {
     return commit(self, false, terms, error);
 }
 

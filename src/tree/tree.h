@@ -223,13 +223,15 @@ RESULT tree_commit(tree *self, bool last, seqfs_error *error);
 
 typedef struct tree_commit_terms {
     bool (*has_open)(void *context, uint64_t inode);
-    /* Gets the size of the saved data that would be written again. After a no, nothing is saved. */
-    bool (*may_rewrite)(void *context, uint64_t size);
     void *context;
+    uint64_t most_rewritten; /* bytes of saved data. If more would be written again, nothing is saved */
+    /* What the commit has found: */
+    uint64_t rewritten;
+    bool met_open_file;
 } tree_commit_terms;
 
 /* The same, but a file that is open for writing stays pending too, so that the archive keeps its old record or none. */
-RESULT tree_commit_closed(tree *self, const tree_commit_terms *terms, seqfs_error *error);
+RESULT tree_commit_closed(tree *self, tree_commit_terms *terms, seqfs_error *error);
 
 typedef struct tree_pending {
     uint64_t files; /* and symlinks */
