@@ -1,5 +1,6 @@
 #include "table/catalog/catalog_cache.h"
 
+#include "archive/address/listing.h"
 #include "base/checksum.h"
 #include "base/random.h"
 #include "io/crc_file.h"
@@ -116,12 +117,6 @@ bool catalog_cache_holds(const catalog_source *from, const runfile *file) {
            io_stat(file->io, &held, &ignored) == SEQFS_OK && io_same_file(&named, &held) && held.size == file->size;
 }
 
-typedef struct rewritten_archive {
-    io_dir *cache;
-    uint64_t path_hash;
-    bytes sync;
-} rewritten_archive;
-
 static bool lists_part(io_dir *dir, const char *name, bytes sync) {
     AUTO(io_file) *io = NULL;
     AUTO(runfile) *file = NULL;
@@ -132,19 +127,15 @@ static bool lists_part(io_dir *dir, const char *name, bytes sync) {
            bytes_find(buffer_bytes(&file->note), sync) < file->note.size;
 }
 
-static seqfs_status remove_if_its(void *archive, const char *name, const io_info *info, seqfs_error *error) {
-    (void)info;
-    const rewritten_archive *self = archive;
-    if (strtoull(name, NULL, 16) == self->path_hash || lists_part(self->cache, name, self->sync))
-        IGNORE(io_remove(self->cache, name, error));
-    return SEQFS_OK;
-}
-
 void catalog_cache_forget(const char *path, bytes sync) {
     AUTO(io_dir) *dir = NULL;
+    AUTO_DIR_LISTING names = {0};
+    seqfs_error ignored;
     if (open_directory(false, &dir))
-        IGNORE(
-            io_list_names(dir, remove_if_its, &(rewritten_archive){dir, hash_of_path(path), sync}, &(seqfs_error){0}));
+        IGNORE(dir_listing_read(dir, &names, &ignored));
+    FOR_ITEMS (each, &names)
+        if (strtoull(each->name, NULL, 16) == hash_of_path(path) || lists_part(dir, each->name, sync))
+            IGNORE(io_remove(dir, each->name, &ignored));
 }
 
 bool catalog_slot_open(const catalog_source *from, catalog_slot *out) {
