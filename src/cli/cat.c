@@ -12,12 +12,11 @@ static seqfs_status print_file(const options *given, seqfs_archive *archive, con
     return status;
 }
 
-int command_cat(const options *given) {
-    seqfs_error error;
+seqfs_status command_cat(options *given, seqfs_error *error) {
     AUTO(seqfs_archive) *archive = NULL;
-    seqfs_status opened = seqfs_open(given->operands[0], &given->library, &archive, &error);
-    report_could_decode(opened == SEQFS_OK && seqfs_could_decode(archive));
-    for (size_t i = 1; opened == SEQFS_OK && i < given->operand_count; i++)
-        report_fault(print_file(given, archive, given->operands[i], &error), &error);
-    return report_outcome(opened, &error);
+    TRY(seqfs_open(given->operands[0], &given->library, &archive, error));
+    report_could_decode(seqfs_could_decode(archive));
+    for (size_t i = 1; i < given->operand_count; i++)
+        report_fault(print_file(given, archive, given->operands[i], error), error);
+    return SEQFS_OK;
 }

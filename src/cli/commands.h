@@ -1,13 +1,17 @@
-/* A command is a row of the table in commands.c, and a file with a function that returns the exit status. */
+/* A command is a row of the table in commands.c, and a file with a function that does its work. */
 #pragma once
 
 #include "cli/options.h"
 #include "cli/report.h"
 
+/* A command's own outcome, beside the library's. It fills the error. */
+#define WRONG_USAGE ((seqfs_status)102)
+
 /* What a command does with the archives among its operands. */
 typedef enum archive_use {
     NO_ARCHIVE,
     MOUNTS,
+    SAVES_MOUNT,
     READS_FIRST,
     READS_ALL,
     CHANGES_FIRST,
@@ -19,6 +23,7 @@ typedef struct operand_rule {
     const char *usage;
     size_t least;
     size_t most;
+    const char *instead; /* NULL, or an option that can take the place of one */
 } operand_rule;
 
 typedef struct command {
@@ -26,7 +31,7 @@ typedef struct command {
     operand_rule operands;
     option_set takes;
     archive_use use;
-    int (*run)(const options *given);
+    seqfs_status (*run)(options *given, seqfs_error *error);
     const char *summary;
     const char *examples;
 } command;
@@ -36,22 +41,22 @@ extern const command commands[];
 
 DEFINE_AUTO(seqfs_archive, seqfs_close)
 
-int command_cat(const options *given);
-int command_convert(const options *given);
-int command_pack(const options *given);
-int command_repair(const options *given);
-int command_rm(const options *given);
-int command_extract(const options *given);
-int command_get(const options *given);
-int command_import(const options *given);
-int command_info(const options *given);
-int command_schema(const options *given);
-int command_text(const options *given);
-int command_verify(const options *given);
-int command_ls(const options *given);
-int command_mount(const options *given);
-int command_sync(const options *given);
-int command_unmount(const options *given);
+RESULT command_cat(options *given, seqfs_error *error);
+RESULT command_convert(options *given, seqfs_error *error);
+RESULT command_pack(options *given, seqfs_error *error);
+RESULT command_repair(options *given, seqfs_error *error);
+RESULT command_rm(options *given, seqfs_error *error);
+RESULT command_extract(options *given, seqfs_error *error);
+RESULT command_get(options *given, seqfs_error *error);
+RESULT command_import(options *given, seqfs_error *error);
+RESULT command_info(options *given, seqfs_error *error);
+RESULT command_schema(options *given, seqfs_error *error);
+RESULT command_text(options *given, seqfs_error *error);
+RESULT command_verify(options *given, seqfs_error *error);
+RESULT command_ls(options *given, seqfs_error *error);
+RESULT command_mount(options *given, seqfs_error *error);
+RESULT command_sync(options *given, seqfs_error *error);
+RESULT command_unmount(options *given, seqfs_error *error);
 
 /* Each returns the exit status. */
 int help_print_commands(void);

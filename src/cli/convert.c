@@ -16,28 +16,26 @@ static void print_loss(void *context, const char *path, uint64_t from, uint64_t 
         output_printf(": lost from byte %" PRIu64 " up to byte %" PRIu64 "\n", from, until);
 }
 
-static int copy(const options *given, bool repairs) {
+static seqfs_status copy(options *given, bool repairs, seqfs_error *error) {
     if (options_get(given, "field") || options_get(given, "decode")) {
         report("--%s has no effect here, since records are copied as they are stored",
                options_get(given, "field") ? "field" : "decode");
         report("to keep what it shows, use seqfs extract or seqfs text");
     }
-    seqfs_options how = given->library;
-    how.lost = print_loss;
+    given->library.lost = print_loss;
     size_t count = given->operand_count - 1;
     const char *output = given->operands[count];
     seqfs_result result = RESULT_ROOM;
-    seqfs_error error;
     supervision_start(given);
-    seqfs_status status = repairs ? seqfs_repair(given->operands[0], output, &how, &result, &error)
-                                  : seqfs_convert(given->operands, count, output, &how, &result, &error);
-    return supervision_end(given, "record", status, &result, &error);
+    seqfs_status status = repairs ? seqfs_repair(given->operands[0], output, &given->library, &result, error)
+                                  : seqfs_convert(given->operands, count, output, &given->library, &result, error);
+    return supervision_end(given, "record", status, &result);
 }
 
-int command_convert(const options *given) {
-    return copy(given, false);
+seqfs_status command_convert(options *given, seqfs_error *error) {
+    return copy(given, false, error);
 }
 
-int command_repair(const options *given) {
-    return copy(given, true);
+seqfs_status command_repair(options *given, seqfs_error *error) {
+    return copy(given, true, error);
 }

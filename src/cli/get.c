@@ -18,22 +18,15 @@ static int print_values(void *context, bytes key) {
     return 0;
 }
 
-static seqfs_status get(const options *given, seqfs_error *error) {
-    seqfs_options how = options_with(given, SEQFS_BY_KEY | (options_get(given, "values") ? 0U : SEQFS_DECODE));
+seqfs_status command_get(options *given, seqfs_error *error) {
+    const char *list = options_get(given, "files-from");
+    if (options_mean_input(given->operands[0]) && list && !strcmp(list, "-"))
+        return fail(error, WRONG_USAGE, "standard input cannot be both the archive and the list");
+    given->library.flags |= SEQFS_BY_KEY | (options_get(given, "values") ? 0U : SEQFS_DECODE);
     AUTO(seqfs_archive) *archive = NULL;
-    TRY(seqfs_open(given->operands[0], &how, &archive, error));
+    TRY(seqfs_open(given->operands[0], &given->library, &archive, error));
     search self = {archive, report_saw_damage()};
     for (size_t i = 1; i < given->operand_count; i++)
         print_values(&self, bytes_of_string(given->operands[i]));
-    return seqfs_read_list(&how, print_values, &self, error);
-}
-
-int command_get(const options *given) {
-    const char *list = options_get(given, "files-from");
-    if (given->operand_count < 2 && !list)
-        return report_usage("get", "usage: seqfs get ARCHIVE KEY...");
-    if (options_mean_input(given->operands[0]) && list && !strcmp(list, "-"))
-        return report_usage("get", "standard input cannot be both the archive and the list");
-    seqfs_error error;
-    return report_outcome(get(given, &error), &error);
+    return seqfs_read_list(&given->library, print_values, &self, error);
 }

@@ -200,12 +200,10 @@ static bool is_mount_point(const options *given, mount_entry *out) {
            !options_get(given, "scan") && mounts_find_at(given->operands[0], out, &(seqfs_error){0}) == SEQFS_OK;
 }
 
-int command_info(const options *given) {
-    seqfs_error error;
+seqfs_status command_info(options *given, seqfs_error *error) {
     mount_entry mount;
     if (is_mount_point(given, &mount))
-        return report_outcome(describe_mount(given, &mount, &error), &error);
-    return report_outcome(seqfs_walk(given->operands, given->operand_count, &given->library, SEQFS_TO_DESCRIBE,
-                                     describe, &(describing){given, false}, &error),
-                          &error);
+        return describe_mount(given, &mount, error);
+    return seqfs_walk(given->operands, given->operand_count, &given->library, SEQFS_TO_DESCRIBE, describe,
+                      &(describing){given, false}, error);
 }

@@ -81,20 +81,15 @@ static int print_checksum(void *context, const seqfs_entry *entry) {
     return 0;
 }
 
-static seqfs_status list(const options *given, seqfs_error *error) {
-    AUTO(seqfs_archive) *archive = NULL;
-    TRY(seqfs_open(given->operands[0], &given->library, &archive, error));
+seqfs_status command_ls(options *given, seqfs_error *error) {
     listing self = {options_get(given, "long"), options_get(given, "null") ? '\0' : '\n'};
     bool sums = options_get(given, "sha256");
+    if (sums && self.is_long)
+        return fail(error, WRONG_USAGE, "--sha256 and --long exclude each other");
+    AUTO(seqfs_archive) *archive = NULL;
+    TRY(seqfs_open(given->operands[0], &given->library, &archive, error));
     unsigned flags = (sums ? SEQFS_WITH_SHA256 : 0U) | (self.is_long ? SEQFS_WITH_TARGETS : 0U) |
                      (options_get(given, "recursive") ? SEQFS_RECURSIVE : 0U);
     return seqfs_traverse(archive, given->operand_count > 1 ? given->operands[1] : "", flags,
                           sums ? print_checksum : print_entry, &self, error);
-}
-
-int command_ls(const options *given) {
-    if (options_get(given, "sha256") && options_get(given, "long"))
-        return report_usage("ls", "--sha256 and --long exclude each other");
-    seqfs_error error;
-    return report_outcome(list(given, &error), &error);
 }

@@ -37,12 +37,18 @@ static bool is_slip_for(const char *typed, const char *word) {
     return swapped || !strcasecmp(typed + 1, word) || !strcasecmp(typed, word + 1) || !strcasecmp(typed + 1, word + 1);
 }
 
+/* After a report of wrong usage. `chosen` may be NULL. */
+static int refer_to_help(const command *chosen) {
+    report("see seqfs %s%s--help", chosen ? chosen->name : "", chosen ? " " : "");
+    return EXIT_USAGE;
+}
+
 static int refuse_word(const char *word) {
     report("%s: is neither a command nor an archive", quote(bytes_of_string(word)).text);
     for (const command *each = commands; each->name; each++)
         if (is_slip_for(word, each->name))
             report("did you mean: seqfs %s", each->name);
-    return report_usage(NULL, "%s", "");
+    return refer_to_help(NULL);
 }
 
 /* A writer whose mount is gone is still saving, and is waited for. One that is mounted is named in the error. */
@@ -59,15 +65,6 @@ static int wait_for_writer(void *context, const char *path, seqfs_error *error) 
     if (waits++ == WAITS_BEFORE_NOTICE)
         report("%s: waiting for another process to finish writing it", path);
     return true;
-}
-
-/* NULL, or what is wrong with the archive that the command is to make. */
-static const char *misuse_of_output(const command *chosen, const options *given) {
-    bool creates = options_get(given, "create");
-    if (chosen->use != MAKES_LAST && chosen->use != COPIES_TO_LAST && !creates)
-        return NULL;
-    const char *output = given->operands[creates ? 0 : given->operand_count - 1];
-    return strcmp(output, "-") ? NULL : "an archive cannot be written to standard output; for one named -, write ./-";
 }
 
 static const struct {
@@ -107,9 +104,39 @@ static bool reads_input(const command *chosen, const options *given) {
     return false;
 }
 
-static int refuse_options(const command *chosen, const seqfs_error *error) {
-    return error->status == SEQFS_ERR_INVALID ? report_usage(chosen->name, "%s", error->message)
-                                              : report_status(error->status, error);
+/* SEQFS_ERR_INVALID is wrong usage. */
+static seqfs_status prepare(const command *chosen, options *given, seqfs_error *error) {
+    const operand_rule *rule = &chosen->operands;
+    size_t count = given->operand_count;
+    if (count + (rule->instead && options_get(given, rule->instead)) < rule->least || count > rule->most)
+        return fail(error, SEQFS_ERR_INVALID, "usage: seqfs %s %s", chosen->name, rule->usage);
+    report_observe(&given->library, options_get(given, "quiet"));
+    given->library.wait = wait_for_writer;
+    seqfs_context *shared;
+    TRY(seqfs_context_open(&given->library, &shared, error));
+    given->library.context = shared;
+
+    bool makes_last = chosen->use == MAKES_LAST || chosen->use == COPIES_TO_LAST;
+    if ((makes_last || options_get(given, "create")) && !strcmp(given->operands[makes_last ? count - 1 : 0], "-"))
+        return fail(error, SEQFS_ERR_INVALID,
+                    "an archive cannot be written to standard output; for one named -, write ./-");
+    if (makes_last)
+        warn_of_ending(chosen->name, given);
+    if (reads_input(chosen, given)) {
+        if (isatty(STDIN_FILENO))
+            return fail(error, SEQFS_ERR_INVALID, "standard input is a terminal, not an archive");
+        given->library.flags |= SEQFS_STANDARD_INPUT;
+    }
+    return SEQFS_OK;
+}
+
+/* The faults that a mount has gone on after do not count, and neither does the kind of a failure to save one. */
+static int exit_status_of(const command *chosen, seqfs_status status) {
+    if (chosen->use != MOUNTS && chosen->use != SAVES_MOUNT)
+        return report_saw_failure() ? EXIT_FAILED : report_saw_damage() ? EXIT_DAMAGED : EXIT_SUCCESS;
+    if (status == SEQFS_OK)
+        return EXIT_SUCCESS;
+    return status == SEQFS_ERR_DAMAGED && chosen->use == MOUNTS ? EXIT_DAMAGED : EXIT_FAILED;
 }
 
 /* `unknown` is NULL, or a first word that stands where the command was left out and names nothing. */
@@ -119,37 +146,23 @@ static int run_command(const command *chosen, const char *unknown, int argc, cha
     seqfs_status status = options_parse(argc, argv, chosen->takes, &given, &error);
     if (unknown && !options_get(&given, "create"))
         return refuse_word(unknown);
-    if (status != SEQFS_OK)
-        return refuse_options(chosen, &error);
-    if (options_get(&given, "help"))
+    if (status == SEQFS_OK && options_get(&given, "help"))
         return help_print(chosen);
-    if (given.operand_count < chosen->operands.least || given.operand_count > chosen->operands.most)
-        return report_usage(chosen->name, "usage: seqfs %s %s", chosen->name, chosen->operands.usage);
-    if (options_get(&given, "quiet"))
-        report_quietly();
-
-    report_observe(&given.library);
-    given.library.wait = wait_for_writer;
-    seqfs_context *shared;
-    if (seqfs_context_open(&given.library, &shared, &error) != SEQFS_OK)
-        return refuse_options(chosen, &error);
-    given.library.context = shared;
-    const char *misuse = misuse_of_output(chosen, &given);
-    if (misuse)
-        return report_usage(chosen->name, "%s", misuse);
-    if (chosen->use == MAKES_LAST || chosen->use == COPIES_TO_LAST)
-        warn_of_ending(chosen->name, &given);
-    if (reads_input(chosen, &given)) {
-        if (isatty(STDIN_FILENO))
-            return report_usage(NULL, "standard input is a terminal, not an archive");
-        given.library.flags |= SEQFS_STANDARD_INPUT;
-    }
-    return chosen->run(&given);
+    if (status == SEQFS_OK)
+        status = prepare(chosen, &given, &error);
+    if (status == SEQFS_OK)
+        status = chosen->run(&given, &error);
+    else if (status == SEQFS_ERR_INVALID)
+        status = WRONG_USAGE;
+    report_fault(status, &error);
+    return status == WRONG_USAGE ? refer_to_help(chosen) : exit_status_of(chosen, status);
 }
 
 static int dispatch(int argc, char **argv) {
-    if (argc < 2)
-        return report_usage(NULL, "usage: seqfs ARCHIVE MOUNTPOINT, or seqfs COMMAND ...");
+    if (argc < 2) {
+        report("usage: seqfs ARCHIVE MOUNTPOINT, or seqfs COMMAND ...");
+        return refer_to_help(NULL);
+    }
     const char *first = argv[1];
     if (!strcmp(first, "--help") || !strcmp(first, "-h") || (!strcmp(first, "help") && is_unknown_word(first)))
         return argc > 2 && find_command(argv[2]) ? help_print(find_command(argv[2])) : help_print_commands();

@@ -45,7 +45,7 @@ static void detach(int ready) {
 }
 
 /* `ready` is the pipe to the waiting command, or -1 in the foreground. */
-static seqfs_status serve(const options *given, const session_options *mounting, int ready, seqfs_error *error) {
+static seqfs_status serve(options *given, const session_options *mounting, int ready, seqfs_error *error) {
     /* Otherwise each thread that fills the cache keeps a heap of the cache's size. */
     mallopt(M_ARENA_MAX, 1);
     AUTO_FREE char *mount_point = NULL;
@@ -53,8 +53,8 @@ static seqfs_status serve(const options *given, const session_options *mounting,
     TRY(check_mount_point(given->operands[1], &mount_point, error));
     bool creates = options_get(given, "create");
     unsigned writing = creates ? SEQFS_CREATE : SEQFS_WRITE;
-    seqfs_options how = options_with(given, SEQFS_AS_MOUNT | (given->read_only ? 0U : writing));
-    seqfs_status status = seqfs_open(given->operands[0], &how, &archive, error);
+    given->library.flags |= SEQFS_AS_MOUNT | (given->read_only ? 0U : writing);
+    seqfs_status status = seqfs_open(given->operands[0], &given->library, &archive, error);
     if (error_is(status, error, ENOENT) && creates && given->read_only)
         return error_add_line(error, "--create has no use in a read-only mount");
     TRY(status);
@@ -63,7 +63,7 @@ static seqfs_status serve(const options *given, const session_options *mounting,
     TRY(session_mount(archive, mount_point, mounting, &mounted, error));
     if (ready >= 0)
         detach(ready);
-    report_status(session_run(mounted, error), error);
+    report_fault(session_run(mounted, error), error);
     return session_end(mounted, error);
 }
 
@@ -77,29 +77,27 @@ static bool read_number(const options *given, const char *name, int base, long m
 }
 
 /* The daemon is forked before it opens anything, so that no thread or lock has to survive a fork. */
-int command_mount(const options *given) {
-    seqfs_error error;
+seqfs_status command_mount(options *given, seqfs_error *error) {
     session_options mounting = {.for_kernel =
                                     given->kernel_options.size ? (const char *)given->kernel_options.data : ""};
     if (!read_number(given, "commit", 10, INT_MAX, &mounting.commit_seconds))
-        return report_usage("mount", "--commit: needs a whole number of seconds");
+        return fail(error, WRONG_USAGE, "--commit: needs a whole number of seconds");
     if (!read_number(given, "umask", 8, ACCESSPERMS, &mounting.umask))
-        return report_usage("mount", "--umask: needs an octal number up to 777, such as 022");
+        return fail(error, WRONG_USAGE, "--umask: needs an octal number up to 777, such as 022");
     if (options_get(given, "foreground"))
-        return report_status(serve(given, &mounting, -1, &error), &error);
+        return serve(given, &mounting, -1, error);
     int ready[2];
     pid_t daemon = pipe2(ready, O_CLOEXEC) == 0 ? fork() : -1;
     if (daemon < 0)
-        return report_status(fail_errno(&error, errno, "cannot start the daemon"), &error);
+        return fail_errno(error, errno, "cannot start the daemon");
     close(ready[daemon ? 1 : 0]);
     if (daemon == 0)
-        return report_status(serve(given, &mounting, ready[1], &error), &error);
+        return serve(given, &mounting, ready[1], error);
     char mounted;
     if (TEMP_FAILURE_RETRY(read(ready[0], &mounted, 1)) == 1)
-        return EXIT_SUCCESS;
+        return SEQFS_OK;
     int status;
     if (waitpid(daemon, &status, 0) == daemon && WIFEXITED(status))
-        return WEXITSTATUS(status);
-    report("the daemon was killed before it had mounted");
-    return EXIT_FAILED;
+        _exit(WEXITSTATUS(status)); /* it has said why */
+    return fail_as(error, ECHILD, "the daemon was killed before it had mounted");
 }

@@ -109,12 +109,6 @@ const char *options_get(const options *self, const char *name) {
     return seqfs_options_get(&self->library, name);
 }
 
-seqfs_options options_with(const options *self, unsigned flags) {
-    seqfs_options all = self->library;
-    all.flags |= flags;
-    return all;
-}
-
 bool options_mean_input(const char *operand) {
     return !strcmp(operand, "-") && lstat("-", &(struct stat){0}) != 0;
 }

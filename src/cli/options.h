@@ -47,9 +47,6 @@ RESULT options_apply(options *self, const seqfs_option *row, char *value, seqfs_
 /* What the option was last given, which is "" for a flag. NULL when it was not given. */
 const char *options_get(const options *self, const char *name);
 
-/* The library's options with more flags. They last as long as `self`. */
-seqfs_options options_with(const options *self, unsigned flags);
-
 /* Whether the operand stands for standard input. */
 bool options_mean_input(const char *operand);
 

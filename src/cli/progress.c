@@ -18,7 +18,6 @@ static struct {
     pthread_mutex_t lock;
     const char *_Atomic activity; /* NULL when there is nothing to draw */
     atomic_bool counts_files;
-    bool disabled;
     bool drawn;
     uint64_t done;
     uint64_t total;
@@ -80,7 +79,7 @@ static void draw_if_due(void) {
 void progress_start(const char *activity, uint64_t total) {
     HOLD_MUTEX(&bar.lock);
     erase();
-    bar.activity = !bar.disabled && isatty(STDERR_FILENO) ? activity : NULL;
+    bar.activity = activity;
     bar.done = 0;
     bar.total = total;
     bar.started = progress_clock();
@@ -99,18 +98,11 @@ void progress_end(void) {
     progress_start(NULL, 0);
 }
 
-void progress_show(void *context, const seqfs_progress *progress) {
-    (void)context;
+void progress_show(const seqfs_progress *progress) {
     if (progress->activity != bar.activity || !progress->done)
         progress_start(progress->activity, progress->total);
     bar.counts_files = progress->counts_files;
     progress_set(progress->done);
-}
-
-void progress_disable(void) {
-    progress_end();
-    HOLD_MUTEX(&bar.lock);
-    bar.disabled = true;
 }
 
 void progress_print_line(const char *prefix, const char *line) {

@@ -1,4 +1,4 @@
-/* The progress bar: one line on standard error, drawn only on a terminal, and only for work that lasts.
+/* The progress bar: one line on standard error, which must be a terminal, drawn only for work that lasts.
  * There is one bar at a time. Any thread may call any function. */
 #pragma once
 
@@ -10,11 +10,8 @@ void progress_set(uint64_t done);
 /* Removes the bar, if there is one. */
 void progress_end(void);
 
-/* The library's callback. */
-void progress_show(void *context, const seqfs_progress *progress);
-
-/* From now on, no bar is drawn. */
-void progress_disable(void);
+/* Starts, moves or ends it, as the library says. */
+void progress_show(const seqfs_progress *progress);
 
 /* Writes a line on standard error without tearing the bar. */
 void progress_print_line(const char *prefix, const char *line);

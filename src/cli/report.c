@@ -10,19 +10,15 @@
 #include <unistd.h>
 
 static bool uses_syslog;
-static bool is_quiet;
+static atomic_bool is_watched;
 static atomic_bool saw_damage;
 static atomic_bool saw_failure;
 
 void report_to_syslog(void) {
     openlog("seqfs", LOG_PID, LOG_DAEMON);
     uses_syslog = true;
-    progress_disable();
-}
-
-void report_quietly(void) {
-    is_quiet = true;
-    progress_disable();
+    is_watched = false;
+    progress_end();
 }
 
 /* A path can hold anything, so each line is quoted once more. */
@@ -47,36 +43,17 @@ static void drop_repeated_advice(char *message) {
     }
 }
 
-__attribute__((format(printf, 1, 0))) static void report_list(const char *format, va_list arguments) {
+void report(const char *format, ...) {
     seqfs_error said;
+    va_list arguments;
+    va_start(arguments, format);
     vsnprintf(said.message, sizeof said.message, format, arguments);
+    va_end(arguments);
     AUTO_BUFFER worded = {0};
     drop_repeated_advice(said.message);
     advice_for_shell(said.message, &worded);
     for (bytes rest = worded.failed ? bytes_of_string(said.message) : buffer_bytes(&worded); rest.size;)
         report_line(bytes_take_item(&rest, '\n'));
-}
-
-void report(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    report_list(format, arguments);
-    va_end(arguments);
-}
-
-void report_summary(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    if (!is_quiet)
-        report_list(format, arguments);
-    va_end(arguments);
-}
-
-int report_status(seqfs_status status, const seqfs_error *error) {
-    if (status == SEQFS_OK)
-        return EXIT_SUCCESS;
-    report("%s", error->message);
-    return status == SEQFS_ERR_DAMAGED ? EXIT_DAMAGED : EXIT_FAILED;
 }
 
 static void remember(seqfs_status status) {
@@ -85,22 +62,9 @@ static void remember(seqfs_status status) {
 }
 
 void report_fault(seqfs_status status, const seqfs_error *error) {
-    report_status(status, error);
+    if (status != SEQFS_OK)
+        report("%s", error->message);
     remember(status);
-}
-
-int report_outcome(seqfs_status status, const seqfs_error *error) {
-    report_fault(status, error);
-    return saw_failure ? EXIT_FAILED : saw_damage ? EXIT_DAMAGED : EXIT_SUCCESS;
-}
-
-int report_usage(const char *command, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    report_list(format, arguments);
-    va_end(arguments);
-    report("see seqfs %s%s--help", command ? command : "", command ? " " : "");
-    return EXIT_USAGE;
 }
 
 static void show_warning(void *context, seqfs_status status, const char *message) {
@@ -109,18 +73,33 @@ static void show_warning(void *context, seqfs_status status, const char *message
     report("%s", message);
 }
 
-void report_observe(seqfs_options *library) {
+static void show_progress(void *context, const seqfs_progress *progress) {
+    (void)context;
+    if (is_watched) /* which ends when a daemon leaves its terminal */
+        progress_show(progress);
+}
+
+void report_observe(seqfs_options *library, bool is_quiet) {
+    is_watched = !is_quiet && isatty(STDERR_FILENO);
     library->warn = show_warning;
-    library->progress = !is_quiet && isatty(STDERR_FILENO) ? progress_show : NULL;
+    library->progress = is_watched ? show_progress : NULL;
+}
+
+bool report_is_watched(void) {
+    return is_watched;
 }
 
 void report_could_decode(bool could) {
     static bool has_said;
-    if (could && !has_said && isatty(STDERR_FILENO))
-        report_summary("seqfs knows these classes; to see what the records say, add --decode");
+    if (could && !has_said && is_watched)
+        report("seqfs knows these classes; to see what the records say, add --decode");
     has_said = has_said || could;
 }
 
 bool report_saw_damage(void) {
     return saw_damage;
+}
+
+bool report_saw_failure(void) {
+    return saw_failure;
 }

@@ -14,33 +14,21 @@ enum {
 /* Each line gets the program's name before it. */
 PRINTF_LIKE(1) void report(const char *format, ...);
 
-/* As `report`, for what --quiet silences. */
-PRINTF_LIKE(1) void report_summary(const char *format, ...);
-
-/* From now on, there are no summaries and no progress bar. Call it before there are threads. */
-void report_quietly(void);
-
-/* Reports the error unless `status` is SEQFS_OK, and gives the exit status for it. */
-int report_status(seqfs_status status, const seqfs_error *error);
-
-/* For a command that goes on after a failure: reports it unless `status` is SEQFS_OK, and remembers it. Any thread may
- * call it. */
+/* Reports the error unless `status` is SEQFS_OK, and remembers it for the exit status. Any thread may call it. */
 void report_fault(seqfs_status status, const seqfs_error *error);
 
-/* Ends such a command: as report_fault, and gives the exit status for all its faults and the library's warnings. */
-int report_outcome(seqfs_status status, const seqfs_error *error);
-
-/* Reports wrong usage of `command`, which may be NULL, and gives EXIT_USAGE. */
-PRINTF_LIKE(2) int report_usage(const char *command, const char *format, ...);
-
-/* Sets the callbacks that pass the library's warnings and faults on, and show its progress on a terminal. */
-void report_observe(seqfs_options *library);
-
-/* On a terminal, says once that --decode would show more. */
-void report_could_decode(bool could);
-
-/* Whether the library has warned of damage. */
+/* Among those faults, and the library's warnings. */
 bool report_saw_damage(void);
+bool report_saw_failure(void);
+
+/* Sets the callbacks that pass the library's warnings and faults on, and show its progress if that is watched. */
+void report_observe(seqfs_options *library, bool is_quiet);
+
+/* Whether standard error is a terminal, and there is no --quiet. */
+bool report_is_watched(void);
+
+/* If it is watched, says once that --decode would show more. */
+void report_could_decode(bool could);
 
 /* From now on, reports go to syslog. Call it before there are threads. */
 void report_to_syslog(void);

@@ -1,9 +1,8 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 
-int command_schema(const options *given) {
+seqfs_status command_schema(options *given, seqfs_error *error) {
     if (!options_get(given, "jar"))
-        return report_usage("schema", "the class is read from a jar: give --jar PATH");
-    seqfs_error error;
-    return report_status(seqfs_derive_schema(given->operands[0], &given->library, output_take, NULL, &error), &error);
+        return fail(error, WRONG_USAGE, "the class is read from a jar: give --jar PATH");
+    return seqfs_derive_schema(given->operands[0], &given->library, output_take, NULL, error);
 }

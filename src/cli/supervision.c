@@ -40,8 +40,7 @@ void supervision_obey_signal(void) {
     raise(caught);
 }
 
-int supervision_end(const options *given, const char *unit, seqfs_status status, const seqfs_result *result,
-                    const seqfs_error *error) {
+seqfs_status supervision_end(const options *given, const char *unit, seqfs_status status, const seqfs_result *result) {
     progress_end();
     if (unit && result->finished && !options_get(given, "quiet"))
         output_printf("%" PRIu64 " %s%s, %" PRIu64 " byte%s in, %" PRIu64 " bytes out, %.2f s\n", result->records, unit,
@@ -51,5 +50,5 @@ int supervision_end(const options *given, const char *unit, seqfs_status status,
         report("interrupted; nothing is saved");
         supervision_obey_signal();
     }
-    return report_outcome(result->finished ? SEQFS_OK : status, error);
+    return result->finished ? SEQFS_OK : status;
 }

@@ -11,7 +11,6 @@ void supervision_start(const options *given);
 /* If such a signal has come, ends the program by it. */
 void supervision_obey_signal(void);
 
-/* As report_outcome, for a task. If it has finished, its last line counts each `unit`, unless that is NULL. If a signal
- * stopped it, the program ends by that signal. */
-int supervision_end(const options *given, const char *unit, seqfs_status status, const seqfs_result *result,
-                    const seqfs_error *error);
+/* Gives the command's status for a task's. One that has finished has reported its faults, and its last line counts each
+ * `unit`, unless that is NULL. If a signal stopped it, the program ends by that signal. */
+RESULT supervision_end(const options *given, const char *unit, seqfs_status status, const seqfs_result *result);

@@ -107,7 +107,7 @@ static seqfs_status print_archive(void *context, const seqfs_source *source, seq
     self->shows_parts = !strcmp(summary->format, "job");
     buffer_clear(&self->path);
     report_could_decode(summary->could_decode);
-    bool shows_progress = output_is_file() && isatty(STDERR_FILENO) && !source->is_stream && !self->in_key_order;
+    bool shows_progress = report_is_watched() && output_is_file() && !source->is_stream && !self->in_key_order;
     if (shows_progress)
         progress_start("printing", summary->size);
     AUTO(seqfs_cursor) *cursor = NULL;
@@ -135,7 +135,7 @@ static seqfs_datum bound_of(const options *given, const char *name) {
     return (seqfs_datum){text ? SEQFS_PRINTED : SEQFS_ABSENT, .bytes = bytes_of_string(text)};
 }
 
-int command_text(const options *given) {
+seqfs_status command_text(options *given, seqfs_error *error) {
     transcript self = {.json = options_get(given, "json"),
                        .positions = options_get(given, "positions"),
                        .with_path = options_get(given, "with-path"),
@@ -147,12 +147,11 @@ int command_text(const options *given) {
     self.in_key_order = self.query.from.form || self.query.before.form || self.query.prefix.form;
     const char *limit = options_get(given, "limit");
     if (limit && (!*limit || limit[strspn(limit, "0123456789")] || (self.left = strtoull(limit, NULL, 10)) > INT64_MAX))
-        return report_usage("text", "--limit: \"%s\" is not a whole number", quote(bytes_of_string(limit)).text);
-    seqfs_options reading = options_with(given, self.left > PARALLEL_FROM ? SEQFS_PARALLEL : 0U);
-    seqfs_error error;
-    seqfs_status status = seqfs_walk(given->operands, given->operand_count, &reading,
-                                     self.in_key_order ? SEQFS_TO_SEEK : SEQFS_TO_SCAN, print_archive, &self, &error);
+        return fail(error, WRONG_USAGE, "--limit: \"%s\" is not a whole number", quote(bytes_of_string(limit)).text);
+    given->library.flags |= self.left > PARALLEL_FROM ? SEQFS_PARALLEL : 0U;
+    seqfs_status status = seqfs_walk(given->operands, given->operand_count, &given->library,
+                                     self.in_key_order ? SEQFS_TO_SEEK : SEQFS_TO_SCAN, print_archive, &self, error);
     release(&self);
     buffer_free(&self.path);
-    return report_outcome(status, &error);
+    return status;
 }

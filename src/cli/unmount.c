@@ -27,7 +27,7 @@ static seqfs_status detach_mount(mount_entry *mount, seqfs_error *error) {
     return SEQFS_OK;
 }
 
-static seqfs_status unmount(const options *given, seqfs_error *error) {
+seqfs_status command_unmount(options *given, seqfs_error *error) {
     mount_entry mount;
     TRY(mounts_find_at(given->operands[0], &mount, error));
     pid_t daemon = 0;
@@ -51,18 +51,8 @@ static seqfs_status unmount(const options *given, seqfs_error *error) {
     return seqfs_recover(mount.archive, &given->library, error);
 }
 
-int command_unmount(const options *given) {
-    seqfs_error error;
-    return report_status(unmount(given, &error), &error) ? EXIT_FAILED : EXIT_SUCCESS;
-}
-
-static seqfs_status sync_mount(const char *point, seqfs_error *error) {
+seqfs_status command_sync(options *given, seqfs_error *error) {
     mount_entry mount;
-    TRY(mounts_find_at(point, &mount, error));
+    TRY(mounts_find_at(given->operands[0], &mount, error));
     return mounts_commit(&mount, &(pid_t){0}, error);
-}
-
-int command_sync(const options *given) {
-    seqfs_error error;
-    return report_status(sync_mount(given->operands[0], &error), &error) ? EXIT_FAILED : EXIT_SUCCESS;
 }
