@@ -101,12 +101,12 @@ static seqfs_status move(seqfs_archive *archive, const target *from, const char 
 
 seqfs_status seqfs_rename(seqfs_archive *archive, const char *from, const char *to, seqfs_error *error) {
     AUTO_TARGET old = {0};
-    TRY(path_explain(target_find(archive, from, &old, error), from, error));
+    TRY(target_find(archive, from, &old, error));
     return path_explain(move(archive, &old, to, error), to, error);
 }
 
-static seqfs_status set_attributes(seqfs_archive *archive, const char *path, unsigned which, const seqfs_info *info,
-                                   seqfs_error *error) {
+seqfs_status seqfs_set_attributes(seqfs_archive *archive, const char *path, unsigned which, const seqfs_info *info,
+                                  seqfs_error *error) {
     TRY(check_flags(which, 2 * SEQFS_SET_MTIME - 1, error));
     if (which & SEQFS_SET_MTIME && info->mtime_nanoseconds > 999999999)
         return fail(error, SEQFS_ERR_INVALID, "the nanoseconds of a time must be less than a second");
@@ -118,24 +118,14 @@ static seqfs_status set_attributes(seqfs_archive *archive, const char *path, uns
                           .st_mtim = {info->mtime, info->mtime_nanoseconds}};
     unsigned fields = (which & SEQFS_SET_MODE ? SET_MODE : 0U) | (which & SEQFS_SET_UID ? SET_UID : 0U) |
                       (which & SEQFS_SET_GID ? SET_GID : 0U) | (which & SEQFS_SET_MTIME ? SET_MTIME : 0U);
-    return tree_set(file.files, file.found, fields, &values, error);
-}
-
-seqfs_status seqfs_set_attributes(seqfs_archive *archive, const char *path, unsigned which, const seqfs_info *info,
-                                  seqfs_error *error) {
-    return path_explain(set_attributes(archive, path, which, info, error), path, error);
-}
-
-static seqfs_status remove_file(seqfs_archive *archive, const char *path, seqfs_error *error) {
-    AUTO_TARGET file = {0};
-    TRY(target_find(archive, path, &file, error));
-    if (!file.dir)
-        return fail_as(error, EINVAL, "the top cannot be removed");
-    struct stat found;
-    tree_stat(file.files, file.found, &found);
-    return tree_remove(file.files, file.dir, file.name, S_ISDIR(found.st_mode), error);
+    return path_explain(tree_set(file.files, file.found, fields, &values, error), path, error);
 }
 
 seqfs_status seqfs_remove(seqfs_archive *archive, const char *path, seqfs_error *error) {
-    return path_explain(remove_file(archive, path, error), path, error);
+    AUTO_TARGET file = {0};
+    TRY(target_find(archive, path, &file, error));
+    if (!file.dir)
+        return path_explain(fail_as(error, EINVAL, "the top cannot be removed"), path, error);
+    bool is_directory = S_ISDIR(info_of_node(file.files, file.found).mode);
+    return path_explain(tree_remove(file.files, file.dir, file.name, is_directory, error), path, error);
 }

@@ -33,6 +33,5 @@ seqfs_status seqfs_derive_schema(const char *class_name, const seqfs_options *op
         buffer_put_string(&text, derived);
     }
     TRY(buffer_check(&text, error));
-    return take(context, buffer_bytes(&text)) ? fail_as(error, ECANCELED, "the output has refused the schema")
-                                              : SEQFS_OK;
+    return check_answer(take(context, buffer_bytes(&text)), error);
 }

@@ -123,14 +123,11 @@ static const char *take_number(const char *text, uint64_t *out) {
     return *text >= '0' && *text <= '9' && !errno ? end : NULL;
 }
 
-static seqfs_status read_number(const char *value, uint64_t most, uint64_t *out, seqfs_error *error) {
-    const char *rest = take_number(value, out);
-    return rest && !*rest && *out <= most ? SEQFS_OK : refuse(value, "a whole number", error);
-}
-
 static seqfs_status set_int(settings *self, const option_row *row, const char *value, seqfs_error *error) {
     uint64_t number;
-    TRY(read_number(value, INT32_MAX, &number, error));
+    const char *rest = take_number(value, &number);
+    if (!rest || *rest || number > INT32_MAX)
+        return refuse(value, "a whole number", error);
     *(int *)field_of(self, row) = (int)number;
     return SEQFS_OK;
 }

@@ -39,8 +39,8 @@ static seqfs_status descend(tree *files, const char *path, bool makes_directorie
 }
 
 seqfs_status target_find(seqfs_archive *archive, const char *path, target *out, seqfs_error *error) {
-    TRY(descend(archive->files, path, false, out, error));
-    return check_found(out, error);
+    TRY(path_explain(descend(archive->files, path, false, out, error), path, error));
+    return path_explain(check_found(out, error), path, error);
 }
 
 seqfs_status target_prepare(seqfs_archive *archive, const char *path, target *out, seqfs_error *error) {

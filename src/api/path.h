@@ -28,7 +28,7 @@ typedef struct target {
 void target_free(target *self);
 #define AUTO_TARGET __attribute__((cleanup(target_free))) target
 
-/* ENOENT unless the path names something. Free the target after a failure too. */
+/* ENOENT unless the path names something. A message starts with the path. Free the target after a failure too. */
 RESULT target_find(seqfs_archive *archive, const char *path, target *out, seqfs_error *error);
 
 /* Makes the directories above the last name, which need not exist. */

@@ -1,5 +1,6 @@
 /* Records by their position in file order. A scan marks where some of them are, and a read goes on from there. */
 #include "api/cursor.h"
+#include "api/settings.h"
 #include "archive/files.h"
 #include "base/advice.h"
 #include "base/fork.h"
@@ -14,10 +15,6 @@ typedef struct mark {
     uint32_t part;
     uint32_t is_joined; /* it is in a file that has been joined to the part */
 } mark;
-
-static seqfs_status heed(int answer, seqfs_error *error) {
-    return answer ? fail_as(error, ECANCELED, "the caller has stopped it") : SEQFS_OK;
-}
 
 seqfs_status seqfs_mark_positions(seqfs_records *records, seqfs_output take, void *context, uint64_t *count,
                                   seqfs_error *error) {
@@ -38,7 +35,7 @@ seqfs_status seqfs_mark_positions(seqfs_records *records, seqfs_output take, voi
         buffer_put(&marks, bytes_of(&last, sizeof last));
     }
     TRY(status == SEQFS_END ? buffer_check(&marks, error) : status);
-    return heed(take(context, buffer_bytes(&marks)), error);
+    return check_answer(take(context, buffer_bytes(&marks)), error);
 }
 
 static mark mark_at(bytes marks, size_t index) {
@@ -79,5 +76,5 @@ seqfs_status seqfs_read_at(const seqfs_records *records, seqfs_bytes marks, uint
     TRY(record_head_find(&head, in, near.offset, position - near.position, &place, error));
     TRY(seq_value_open(&in->values, &place, &head.stored, &value, error));
     TRY(seq_value_blame(source_append(&value.data, (size_t)value.data.left, &held, error), &in->data, &place, error));
-    return heed(take(context, &(seqfs_record){head.key, buffer_bytes(&held), near.part, place.offset}), error);
+    return check_answer(take(context, &(seqfs_record){head.key, buffer_bytes(&held), near.part, place.offset}), error);
 }

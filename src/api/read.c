@@ -17,7 +17,7 @@ seqfs_info info_of_node(tree *files, const node *file) {
 
 seqfs_status seqfs_stat(seqfs_archive *archive, const char *path, seqfs_info *out, seqfs_error *error) {
     AUTO_TARGET file = {0};
-    TRY(path_explain(target_find(archive, path, &file, error), path, error));
+    TRY(target_find(archive, path, &file, error));
     *out = info_of_node(file.files, file.found);
     return SEQFS_OK;
 }
@@ -25,7 +25,7 @@ seqfs_status seqfs_stat(seqfs_archive *archive, const char *path, seqfs_info *ou
 seqfs_status seqfs_read(seqfs_archive *archive, const char *path, uint64_t offset, void *to, size_t *count,
                         seqfs_error *error) {
     AUTO_TARGET file = {0};
-    TRY(path_explain(target_find(archive, path, &file, error), path, error));
+    TRY(target_find(archive, path, &file, error));
     return path_explain(tree_read(file.files, file.found, offset, to, count, error), path, error);
 }
 
@@ -87,6 +87,6 @@ static seqfs_status list(const target *dir, seqfs_visit visit, void *context, se
 seqfs_status seqfs_list(seqfs_archive *archive, const char *path, seqfs_visit visit, void *context,
                         seqfs_error *error) {
     AUTO_TARGET dir = {0};
-    TRY(path_explain(target_find(archive, path, &dir, error), path, error));
+    TRY(target_find(archive, path, &dir, error));
     return path_explain(list(&dir, visit, context, error), path, error);
 }

@@ -15,7 +15,7 @@ typedef struct output {
 
 static seqfs_status pass_on(void *context, bytes data, seqfs_error *error) {
     const output *to = context;
-    return to->take(to->context, data) ? fail_as(error, ECANCELED, "the caller has stopped it") : SEQFS_OK;
+    return check_answer(to->take(to->context, data), error);
 }
 
 static seqfs_status resolve(tree *files, const char *path, bool follow, node **out, seqfs_error *error) {
@@ -74,7 +74,7 @@ static seqfs_status give_entry(void *context, visit *item, seqfs_error *error) {
         TRY(context_go_on(tree_context(self->files), path_blame(status, self->files, item->path, error), error));
     }
     item->descend = self->flags & SEQFS_RECURSIVE && S_ISDIR(entry.info.mode);
-    return self->visit(self->context, &entry) ? fail_as(error, ECANCELED, "the caller has stopped it") : SEQFS_OK;
+    return check_answer(self->visit(self->context, &entry), error);
 }
 
 seqfs_status seqfs_traverse(seqfs_archive *archive, const char *path, unsigned flags, seqfs_entry_visit visit_entry,
@@ -99,6 +99,6 @@ seqfs_status seqfs_read_list(const seqfs_options *options, seqfs_output take, vo
     TRY(lines_open(chosen.pack.list, chosen.pack.list_ends_with_nul, chosen.how.context, &list, error));
     seqfs_status status;
     for (bytes line; (status = lines_next(&list, &line, error)) == SEQFS_OK;)
-        TRY(pass_on(&(output){take, context}, line, error));
+        TRY(check_answer(take(context, line), error));
     return status == SEQFS_END ? SEQFS_OK : status;
 }

@@ -44,6 +44,11 @@ RESULT sized_struct_read(const void *given, size_t least, void *out, size_t size
 /* Refuses the flags of a later release. */
 RESULT check_flags(unsigned flags, unsigned known, seqfs_error *error);
 
+/* For what a caller's callback has returned: ECANCELED unless it is 0. */
+static inline RESULT check_answer(int answer, seqfs_error *error) {
+    return answer ? fail_as(error, ECANCELED, "the caller has stopped it") : SEQFS_OK;
+}
+
 /* Whether the location stands for standard input. */
 bool settings_mean_input(const settings *self, const char *location);
 
