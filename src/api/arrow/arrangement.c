@@ -61,7 +61,7 @@ static RESULT add_constant(const arrangement *self, outline *value, const char *
 }
 
 seqfs_status arrangement_open(const seqfs_records *records, outline *row, arrangement *out, seqfs_error *error) {
-    *out = (arrangement){records, .value_at = 1};
+    *out = (arrangement){records, .first_side = SIDE_KEY};
     outline *value = row->first->next;
     if (records->columns.count)
         TRY(pick_fields(records, value, error));
@@ -69,7 +69,7 @@ seqfs_status arrangement_open(const seqfs_records *records, outline *row, arrang
         row->first->next = NULL;
         outline_close(row->first);
         row->first = value;
-        out->value_at = 0;
+        out->first_side = SIDE_VALUE;
     }
     const seqfs_part *each;
     for (size_t number = 0; records->with_partitions && (each = seqfs_describe_part(records, number)); number++)
@@ -96,7 +96,7 @@ static bytes constant_of(const arrangement *self, const seqfs_part *in, const ou
 
 seqfs_status arrangement_end_rows(const arrangement *self, column *rows, size_t part_number, size_t count,
                                   seqfs_error *error) {
-    size_t at = self->value_at;
+    size_t at = SIDES - self->first_side;
     for (const outline *each = self->constants; each; each = each->next) {
         const seqfs_part *in = seqfs_describe_part(self->records, part_number);
         bytes text = constant_of(self, in, each);
@@ -109,7 +109,7 @@ seqfs_status arrangement_end_rows(const arrangement *self, column *rows, size_t 
             TRY(buffer_check(&replaced, error));
             text = buffer_bytes(&replaced);
         }
-        TRY(column_repeat_text(column_child(rows, ++at), text, count, error));
+        TRY(column_repeat_text(column_child(rows, at++), text, count, error));
     }
     column_end_rows(rows, count);
     return SEQFS_OK;

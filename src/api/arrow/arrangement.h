@@ -6,7 +6,7 @@
 
 typedef struct arrangement {
     const seqfs_records *records;
-    size_t value_at;          /* among the children of a row. It is 0 if a field has taken the key's place */
+    size_t first_side;        /* that has a column: SIDE_VALUE if a field has taken the key's place */
     const outline *constants; /* NULL, or the first of the children that follow the value */
 } arrangement;
 

@@ -10,7 +10,6 @@
 #define ROWS_LIMIT (8 * MIB) /* so that only records which expand much fill several arrays */
 #define STEP_VALUES 1024     /* that are decoded before they are stored, which the processor's first cache holds */
 #define STEP_ROWS 256
-#define NO_COLUMN SIZE_MAX
 
 _Static_assert(STRETCH_PADDING >= COLUMN_OVERREAD, "columns are filled from stretches");
 
@@ -21,11 +20,10 @@ typedef struct stream {
     const seqfs_records *records;
     const printer *types[SIDES];
     bool is_bare[SIDES];
-    size_t at[SIDES]; /* among the columns of a row, or NO_COLUMN */
     arrangement arranged;
     printer *picking; /* NULL, or the type of the values, which then decodes less */
     column_plan plans[SIDES];
-    size_t step; /* so many rows can be added at once, without a look at their size */
+    size_t step; /* so many rows can be added at once, whatever their size */
     batch_use use;
     outline *row;
     column *rows;        /* for the records that no worker has done */
@@ -70,8 +68,6 @@ static RESULT open_columns(stream *self, seqfs_error *error) {
             return fail_memory(error);
     }
     TRY(arrangement_open(self->records, self->row, &self->arranged, error));
-    self->at[SIDE_KEY] = self->arranged.value_at ? 0 : NO_COLUMN;
-    self->at[SIDE_VALUE] = self->arranged.value_at;
     return column_open(self->row, &self->rows, error);
 }
 
@@ -89,11 +85,9 @@ static RESULT narrow_values(stream *self, seqfs_error *error) {
 /* Only a schema that is not flat can make a row much larger than its record. */
 static void make_plans(stream *self) {
     self->step = STEP_ROWS;
-    for (size_t side = 0; side < SIDES; side++) {
-        if (self->at[side] == NO_COLUMN)
-            continue;
+    for (size_t side = self->arranged.first_side; side < SIDES; side++) {
         const flat *type = printer_flat(self->types[side]);
-        if (column_plan_flat(column_child(self->rows, self->at[side]), type, &self->plans[side]))
+        if (column_plan_flat(column_child(self->rows, side - self->arranged.first_side), type, &self->plans[side]))
             self->step = MIN(self->step, STEP_VALUES / type->count);
         else if (!self->is_bare[side])
             self->step = 1;
@@ -122,9 +116,8 @@ static RESULT add_any(const stream *self, const seqfs_record *record, size_t sid
 }
 
 static RESULT add_row(const stream *self, const seqfs_record *record, column *rows, seqfs_error *error) {
-    for (size_t side = 0; side < SIDES; side++)
-        if (self->at[side] != NO_COLUMN)
-            TRY(add_any(self, record, side, column_child(rows, self->at[side]), error));
+    for (size_t side = self->arranged.first_side; side < SIDES; side++)
+        TRY(add_any(self, record, side, column_child(rows, side - self->arranged.first_side), error));
     return arrangement_end_rows(&self->arranged, rows, record->part, 1, error);
 }
 
@@ -150,9 +143,8 @@ static RESULT add_rows(const stream *self, const scan_batch *from, size_t *next,
     size_t total = from->records.count - *next;
     for (size_t added = 0; added < total && column_size(rows) < ROWS_LIMIT;) {
         size_t count = MIN(self->step, total - added);
-        for (size_t side = 0; side < SIDES; side++)
-            if (self->at[side] != NO_COLUMN)
-                TRY(add_side(self, from, *next, count, side, column_child(rows, self->at[side]), error));
+        for (size_t side = self->arranged.first_side; side < SIDES; side++)
+            TRY(add_side(self, from, *next, count, side, column_child(rows, side - self->arranged.first_side), error));
         TRY(arrangement_end_rows(&self->arranged, rows, from->in.scanned->number, count, error));
         if (!added && column_size(rows) / count < ROWS_LIMIT / total)
             column_expect(rows, total / count + 1);
