@@ -276,8 +276,10 @@ SEQFS_API SEQFS_MUST_USE seqfs_status seqfs_decode_key(const seqfs_records *reco
 SEQFS_API SEQFS_MUST_USE seqfs_status seqfs_decode_value(const seqfs_records *records, const seqfs_record *record,
                                                          seqfs_sink take, void *context, seqfs_error *error);
 
-/* A short cut for many records. If each key, or with `of_values` each value, is one sound number, boolean, text or
- * bytes, it gives that item of each in `out` and returns 1. Otherwise it returns 0, and the two above tell more. */
+#define SEQFS_SCALARS_LIMIT 128
+
+/* A short cut for up to so many records. If each key, or with `of_values` each value, is one sound number, boolean,
+ * text or bytes, it gives that item of each in `out` and returns 1. Otherwise it returns 0; the two above tell more. */
 SEQFS_API SEQFS_MUST_USE int seqfs_decode_scalars(const seqfs_records *records, const seqfs_record *batch, size_t count,
                                                   int of_values, seqfs_item *out);
 

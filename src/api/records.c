@@ -171,13 +171,10 @@ seqfs_status seqfs_decode_value(const seqfs_records *records, const seqfs_record
 
 int seqfs_decode_scalars(const seqfs_records *records, const seqfs_record *batch, size_t count, int of_values,
                          seqfs_item *out) {
-    for (size_t first = 0; first < count; first += ITEMS_AT_ONCE) {
-        bytes serialised[ITEMS_AT_ONCE];
-        size_t taken = MIN(count - first, ITEMS_AT_ONCE);
-        for (size_t i = 0; i < taken; i++)
-            serialised[i] = of_values ? batch[first + i].value : batch[first + i].key;
-        if (!items_of_scalars(of_values ? records->types.values : records->types.keys, serialised, taken, out + first))
-            return 0;
-    }
-    return 1;
+    bytes serialised[SEQFS_SCALARS_LIMIT];
+    if (count > SEQFS_SCALARS_LIMIT)
+        return 0;
+    for (size_t i = 0; i < count; i++)
+        serialised[i] = of_values ? batch[i].value : batch[i].key;
+    return !count || items_of_scalars(of_values ? records->types.values : records->types.keys, serialised, count, out);
 }

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #define CAPSULE_NAME "arrow_array_stream"
-#define DECODED_AT_ONCE 128
 
 PyObject *cursor_type;
 
@@ -24,7 +23,7 @@ typedef struct cursor {
     size_t next_item;
     size_t item_count;
     bool has_items[2];
-    seqfs_item items[2][DECODED_AT_ONCE];
+    seqfs_item items[2][SEQFS_SCALARS_LIMIT];
 } cursor;
 
 static void close_cursor(seqfs_cursor *opened) {
@@ -85,7 +84,7 @@ static bool refill(cursor *self) {
 
 static void decode_ahead(cursor *self) {
     self->next_item = 0;
-    self->item_count = MIN(self->waiting_count, DECODED_AT_ONCE);
+    self->item_count = MIN(self->waiting_count, SEQFS_SCALARS_LIMIT);
     for (int is_value = 0; is_value < 2; is_value++)
         self->has_items[is_value] =
             self->what != (is_value ? YIELDS_KEYS : YIELDS_VALUES) &&

@@ -67,7 +67,7 @@ static inline RESULT tell_field(const listener *to, const flat_field *field, con
 
 bool items_of_scalars(const printer *type, bytes *serialised, size_t count, seqfs_item *out) {
     const flat *plain = printer_flat(type);
-    flat_value values[ITEMS_AT_ONCE];
+    flat_value values[SEQFS_SCALARS_LIMIT];
     if (plain->count != 1 || plain->is_object || !flat_read_many(plain, serialised, count, values))
         return false;
     const flat_field only = plain->fields[0];

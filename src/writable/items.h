@@ -8,9 +8,7 @@
 /* As printer_report. */
 RESULT items_report(const printer *type, bytes serialised, seqfs_sink take, void *context, seqfs_error *error);
 
-#define ITEMS_AT_ONCE 128
-
-/* The one item of each of at most so many values, which it consumes. False unless all are plain scalars. */
+/* The one item of each of at most SEQFS_SCALARS_LIMIT values, which it consumes. False unless all are plain scalars. */
 bool items_of_scalars(const printer *type, bytes *serialised, size_t count, seqfs_item *out);
 
 /* The inverse of items_report, which adds to `out`. SEQFS_ERR_INVALID says why there is none. */

@@ -91,7 +91,9 @@ static void expect_rows(const seqfs_records *records, seqfs_cursor *cursor, int 
         EXPECT(count > 0 && count < 200);
         seqfs_item keys[200];
         EXPECT(!seqfs_decode_scalars(records, batch, count, true, keys));
-        EXPECT(seqfs_decode_scalars(records, batch, count, false, keys));
+        ck_assert_int_eq(seqfs_decode_scalars(records, batch, count, false, keys), count <= SEQFS_SCALARS_LIMIT);
+        for (size_t i = 0; i < count; i += SEQFS_SCALARS_LIMIT)
+            EXPECT(seqfs_decode_scalars(records, batch + i, MIN(count - i, SEQFS_SCALARS_LIMIT), false, keys + i));
         for (size_t i = 0; i < count; i++) {
             EXPECT(keys[i].kind == SEQFS_INTEGER && keys[i].integer == first);
             expect_row(records, &batch[i], first++);
