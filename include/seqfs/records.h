@@ -71,7 +71,7 @@ typedef struct seqfs_part {
     const char *path;     /* by which it opens alone */
     uint64_t fingerprint; /* that it then has */
     /* One for each NAME=VALUE directory in the path, unescaped as Hive does. A value's `data` is NULL for Hive's null.
-     */
+     * Where the location names one that is a symlink, it takes the option "partitions" to keep it in the path. */
     const seqfs_pair *partitions;
     size_t partition_count;
 } seqfs_part;

@@ -44,7 +44,6 @@ static RESULT open_records(const char *const *locations, size_t count, bool is_l
         return fail(error, SEQFS_ERR_INVALID, "records are opened only to be read; seqfs_writer_open writes them");
     TRY(settings_spool_input(&chosen, locations, !is_list, error));
     chosen.how.as_union = chosen.how.as_union || chosen.with_partitions || chosen.with_path;
-    chosen.how.keeps_partitions = chosen.how.as_union || is_list;
     view_options *seen = &chosen.how.view;
     seen->names = view_options_are_raw(seen) ? NAMES_HEX : NAMES_DEFAULT; /* records are never told apart by number */
     AUTO(seq_archive) *archive = NULL;

@@ -104,6 +104,7 @@ seqfs_status settings_read(const seqfs_options *options, settings *out, seqfs_er
     TRY(option_apply_named(out, given->named, error));
     TRY(check_together(out, error));
     how->part_size = out->request.part_size;
+    how->keeps_partitions = out->with_partitions || out->with_path;
     how->view.decode = how->view.decode || how->view.field || (out->jars.count && !how->view.raw_values);
     how->view.jars = out->jars.items;
     how->view.jar_count = out->jars.count;

@@ -62,7 +62,6 @@ seqfs_status seqfs_walk(const char *const *locations, size_t count, const seqfs_
     if (purpose != SEQFS_TO_SCAN)
         TRY(settings_spool_input(&chosen, locations, count, error));
     how->read_only = true;
-    how->keeps_partitions = chosen.with_partitions;
     how->names_left_out = how->credentials.does_without_ranges = purpose != SEQFS_TO_DESCRIBE;
     how->view.seeks_few = purpose == SEQFS_TO_SEEK;
     if (how->view.seeks_few && how->view.names == NAMES_INDEX) /* which would drop the keys */

@@ -86,12 +86,12 @@ class _Request:
         paths, keywords = _keywords.parse(options)
         self.paths = list(map(os.fsencode, paths))
         self.pushdown = _keywords.flag("pushdown", keywords.pop("pushdown", "false"))
-        self._partitions = keywords.pop("partitions", True)
-        self._with_path = keywords.pop("with_path", False)
+        self._partitions = keywords.setdefault("partitions", True)
+        self._with_path = keywords.get("with_path", False)
         if isinstance(keywords.get("columns"), str):
             keywords["columns"] = re.split(r"\s*,\s*", keywords["columns"].strip())
         self.whole = _options.read_view({"union": True, **keywords})
-        self.alone = _options.read_view({**keywords, "union": None}, _native.AGAIN)
+        self.alone = _options.read_view(keywords | dict.fromkeys(("union", "partitions", "with_path")), _native.AGAIN)
         self.has_plain_keys = not any(
             name in ("key-schema", "schema", "jar", "errors") or (name, value) == ("column", b"key")
             for _, name, value in self.alone.settings
@@ -124,13 +124,7 @@ def schema(options: Mapping[str, str]) -> Any:
     searching = _options.Options((*access, *((name, name, None) for name in ("tree", "partitions"))), ())
     first = None if _is_web(location) else _native.Records.find_first(location, searching)
     records = _native.Records(first or location, request.whole)
-    _, path, _, _, _, partitions = records.parts()[0]
-    columns = from_arrow_schema(_stream(records.scan(0, 0)).schema, prefer_timestamp_ntz=True)
-    constants = request.constants(path, partitions)
-    _refuse_twins(os.fsdecode(path), columns.names, constants)
-    for name in constants:
-        columns.add(name, "string")
-    return columns
+    return from_arrow_schema(_stream(records.scan(0, 0)).schema, prefer_timestamp_ntz=True)
 
 
 class Reader(DataSourceReader):  # type: ignore[misc]
