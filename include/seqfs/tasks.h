@@ -97,6 +97,7 @@ typedef enum seqfs_job_mode {
 typedef struct seqfs_job {
     char place[64];     /* a hidden directory, by its path from the archive */
     const char *format; /* NULL, or if the job appends to an archive, "seq" or "map" as its last part is */
+    uint64_t part_size; /* that the options ask for, or 0 */
 } seqfs_job;
 
 /* Gives a place where any process may make archives, each attempt under a new name. Nothing stays locked. If the job

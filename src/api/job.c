@@ -8,7 +8,9 @@ seqfs_status seqfs_job_begin(const char *archive, seqfs_job_mode mode, int proce
                              seqfs_job *out, seqfs_error *error) {
     AUTO_SETTINGS chosen = {0};
     TRY(settings_read(options, &chosen, error));
-    return task_job_begin(archive, mode, process, &chosen.how, out, error);
+    TRY(task_job_begin(archive, mode, process, &chosen.how, out, error));
+    out->part_size = chosen.request.part_size;
+    return SEQFS_OK;
 }
 
 seqfs_status seqfs_job_commit(const char *archive, const char *place, const char *const *names, size_t count,

@@ -113,7 +113,7 @@ static seqfs_status run_job(const char *step, const text_list *sources, const ch
         return seqfs_job_abort(target, from[0], &options, error);
     seqfs_job job;
     TRY(seqfs_job_begin(target, (seqfs_job_mode)self->mode, self->process, &options, &job, error));
-    tell(self, "begin", "(sz)", job.place, job.format);
+    tell(self, "begin", "(szK)", job.place, job.format, (unsigned long long)job.part_size);
     return SEQFS_OK;
 }
 

@@ -70,6 +70,11 @@ def test_only_the_chosen_attempts_count(begin, form, hadoop, keys_of, stage, tmp
         begin(archive, "CREATE")
 
 
+def test_a_job_knows_its_part_size_in_bytes(begin, tmp_path):
+    assert begin(tmp_path / "a", "CREATE", part_size="3 KiB").part_size == 3072
+    assert begin(tmp_path / "b", "CREATE").part_size == 0
+
+
 def test_an_archive_without_records_keeps_its_classes(begin, seqfs, stage, tmp_path):
     job = begin(tmp_path / "a", "OVERWRITE")
     job.commit([stage(job, "", value_class="Text"), stage(job, "", value_class="Text")])

@@ -31,8 +31,8 @@ def address_of(location: Location) -> str:
 
 
 class _Beginning(_tasks.Observer):
-    def begin(self, place: str, format: str | None) -> None:
-        self.begun = place, format
+    def begin(self, place: str, format: str | None, part_size: int) -> None:
+        self.begun = place, format, part_size
 
 
 class Job(NamedTuple):
@@ -42,6 +42,7 @@ class Job(NamedTuple):
     options: Options
     place: str
     format: str | None  # Of the parts of the archive that it appends to.
+    part_size: int  # In bytes, or 0.
 
     @classmethod
     def begin(cls, archive: Location, mode: Mode, keywords: Mapping[str, Any], process: int) -> Job:

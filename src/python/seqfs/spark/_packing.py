@@ -25,7 +25,6 @@ import seqfs
 from seqfs import _tasks
 from seqfs._job import Job, Mode, address_of
 from seqfs._options import Location
-from seqfs.spark._reading import bytes_of
 from seqfs.spark._writing import PART_SIZE
 
 _Chunk: TypeAlias = list[tuple[bytes, int, int]]  # Each has a path, whether that is a directory, and its cost.
@@ -172,7 +171,7 @@ def pack(spark: Any, source: Location, archive: Location, **options: Any) -> seq
         list(_list(job, source, []))  # A source that is missing then raises as it does without Spark.
         with contextlib.ExitStack() as kept:
             chunks, cost = _list_all(context, job, source, kept)
-            part_size = bytes_of(str(keywords["part_size"]).replace(" ", ""))
+            part_size = job.part_size
             tasks = max(min(-(-cost // part_size), context.defaultParallelism), cost // max(_TASK_COST, 8 * part_size))
             bounds = _find_bounds(chunks, cost, tasks)
             ranges = chunks.flatMap(partial(_deal_out, bounds)).partitionBy(len(bounds) + 1, int)

@@ -17,7 +17,7 @@ from seqfs._archive import _Source
 from seqfs.spark import _filters, _keywords
 
 
-def bytes_of(size: str) -> int:
+def _bytes_of(size: str) -> int:
     """Spark has checked the setting: a number, and perhaps a unit such as m or mb."""
     number, unit = re.findall(r"(\d+)([bkmgtp]?)", size.lower())[0]
     return max(int(number) << 10 * "bkmgtp".find(unit), 1)
@@ -33,7 +33,7 @@ class Sizes(NamedTuple):
     @classmethod
     def of(cls, spark: Any) -> Sizes:
         most, open_cost = (
-            bytes_of(spark.conf.get(f"spark.sql.files.{name}")) for name in ("maxPartitionBytes", "openCostInBytes")
+            _bytes_of(spark.conf.get(f"spark.sql.files.{name}")) for name in ("maxPartitionBytes", "openCostInBytes")
         )
         tasks = (
             spark.conf.get("spark.sql.files.minPartitionNum", None)
