@@ -111,43 +111,21 @@ static PyObject *take_next(cursor *self) {
     return value ? PyTuple_Pack(2, key, value) : NULL;
 }
 
-/* The library's stream, whose messages reach the user through the consumer, and so are reworded here. */
-typedef struct reworded_stream {
-    struct ArrowArrayStream inner;
-    buffer message;
-} reworded_stream;
+/* A stream's messages reach the user through its consumer, and so are reworded here. All streams have the same one. */
+static const char *(*library_last_error)(struct ArrowArrayStream *stream);
 
-static struct ArrowArrayStream *inner_of(struct ArrowArrayStream *outer) {
-    return &((reworded_stream *)outer->private_data)->inner;
-}
-
-static int get_schema(struct ArrowArrayStream *outer, struct ArrowSchema *out) {
-    return inner_of(outer)->get_schema(inner_of(outer), out);
-}
-
-static int get_next(struct ArrowArrayStream *outer, struct ArrowArray *out) {
-    return inner_of(outer)->get_next(inner_of(outer), out);
-}
-
-static const char *get_last_error(struct ArrowArrayStream *outer) {
-    reworded_stream *self = outer->private_data;
-    const char *message = self->inner.get_last_error(&self->inner);
-    buffer_clear(&self->message);
+/* A consumer copies the message before it turns to any other stream. */
+static const char *get_last_error(struct ArrowArrayStream *stream) {
+    static _Thread_local char kept[2 * sizeof(seqfs_error)];
+    const char *message = library_last_error(stream);
+    AUTO_BUFFER said = {0};
     if (message)
-        message_reword(message, &self->message);
-    return message && !self->message.failed ? (const char *)self->message.data : message;
+        message_reword(message, &said);
+    return message && !said.failed && said.size < sizeof kept ? memcpy(kept, said.data, said.size + 1) : message;
 }
 
-static void release(struct ArrowArrayStream *outer) {
-    reworded_stream *self = outer->private_data;
-    if (self->inner.release)
-        self->inner.release(&self->inner);
-    buffer_free(&self->message);
-    free(self);
-    outer->release = NULL;
-}
-
-static void free_stream(struct ArrowArrayStream *stream) {
+static void free_capsule(PyObject *capsule) {
+    struct ArrowArrayStream *stream = PyCapsule_GetPointer(capsule, CAPSULE_NAME);
     PyThreadState *thread = PyEval_SaveThread();
     if (stream->release) /* or else a consumer has taken it */
         stream->release(stream);
@@ -155,28 +133,23 @@ static void free_stream(struct ArrowArrayStream *stream) {
     free(stream);
 }
 
-static void free_capsule(PyObject *capsule) {
-    free_stream(PyCapsule_GetPointer(capsule, CAPSULE_NAME));
-}
-
 static PyObject *become_stream(cursor *self) {
     if (!self->opened || self->waiting)
         return PyErr_Format(PyExc_ValueError, "the iterator has been used");
-    struct ArrowArrayStream *stream = malloc(sizeof *stream);
-    reworded_stream *reworded = stream ? calloc(1, sizeof *reworded) : NULL;
-    if (!reworded) {
+    struct ArrowArrayStream *stream = calloc(1, sizeof *stream);
+    OWNED capsule = stream ? PyCapsule_New(stream, CAPSULE_NAME, free_capsule) : NULL;
+    if (!capsule) {
         free(stream);
         return PyErr_NoMemory();
     }
-    *stream = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release, reworded};
     call opening;
     call_begin(&opening);
-    seqfs_status status = seqfs_arrow_stream(self->opened, &reworded->inner, &opening.error);
-    self->opened = NULL;
-    PyObject *capsule = call_end(&opening, status) ? PyCapsule_New(stream, CAPSULE_NAME, free_capsule) : NULL;
-    if (!capsule)
-        free_stream(stream);
-    return capsule;
+    if (!call_end(&opening, seqfs_arrow_stream(STEAL(self->opened), stream, &opening.error)))
+        return NULL;
+    if (!library_last_error)
+        library_last_error = stream->get_last_error;
+    stream->get_last_error = get_last_error;
+    return Py_NewRef(capsule);
 }
 
 static PyObject *with_lock(PyObject *object, PyObject *(*work)(cursor *self)) {
