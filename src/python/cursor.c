@@ -93,7 +93,7 @@ static void decode_ahead(cursor *self) {
 
 static inline PyObject *side_of(const cursor *self, const seqfs_record *record, size_t item, bool is_value) {
     return self->has_items[is_value] ? scalar_of(&self->items[is_value][item])
-                                     : (is_value ? decode_value : decode_key)(self->records, record);
+                                     : decode_side(self->records, record, is_value);
 }
 
 static PyObject *take_next(cursor *self) {

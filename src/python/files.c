@@ -16,7 +16,8 @@ static seqfs_archive *opened_of(PyObject *self) {
 static PyObject *files_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords)) {
     const char *location;
     AUTO_OPTIONS options = {0};
-    OWNED self = opening_read(arguments, &location, &options) ? PyType_GenericAlloc(type, 0) : NULL;
+    OWNED self =
+        PyArg_ParseTuple(arguments, "yO&", &location, options_read, &options) ? PyType_GenericAlloc(type, 0) : NULL;
     if (!self)
         return NULL;
     ((files *)self)->process = getpid();

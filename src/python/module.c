@@ -14,18 +14,13 @@ static const struct {
                  CONSTANT(FOR_ERASE),     CONSTANT(FOR_IMPORT),   CONSTANT(REPEATS),   CONSTANT(TAKES_PATH),
                  CONSTANT(TAKES_AT_FILE), CONSTANT(TAKES_ADDRESS)};
 
-static PyType_Spec *const types[] = {&records_spec, &writer_spec, &editor_spec, &files_spec};
+static PyType_Spec *const types[] = {&records_spec, &writing_spec, &files_spec};
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "seqfs._native", .m_size = -1,
                                  .m_methods = task_functions};
 
 static bool add(PyObject *module, const char *name, PyObject *object) {
     return object && PyModule_AddObjectRef(module, name, object) == 0;
-}
-
-static bool add_type(PyObject *module, PyType_Spec *spec) {
-    OWNED type = PyType_FromSpec(spec);
-    return add(module, strrchr(spec->name, '.') + 1, type);
 }
 
 PyMODINIT_FUNC PyInit__native(void);
@@ -43,8 +38,10 @@ PyMODINIT_FUNC PyInit__native(void) {
                                                                 PyExc_UserWarning, NULL)) &&
                 add(module, "Cursor", cursor_type = PyType_FromSpec(&cursor_spec)) &&
                 PyModule_AddStringConstant(module, "version", seqfs_version()) == 0;
-    for (size_t i = 0; made && i < COUNT_OF(types); i++)
-        made = add_type(module, types[i]);
+    for (size_t i = 0; made && i < COUNT_OF(types); i++) {
+        OWNED type = PyType_FromSpec(types[i]);
+        made = type && PyModule_AddType(module, (PyTypeObject *)type) == 0;
+    }
     for (size_t i = 0; made && i < COUNT_OF(constants); i++)
         made = PyModule_AddIntConstant(module, constants[i].name, constants[i].value) == 0;
     return made ? Py_NewRef(module) : NULL;

@@ -94,17 +94,13 @@ void unfinished_remove(unfinished *self);
 
 /* ---- options.c ---- */
 
-/* Converters for PyArg_Parse, whose results point into the object. The first takes bytes or None. The second takes the
- * Options of seqfs/_options.py; free its result after a failure too. */
+/* Converters for PyArg_Parse, whose results point into the object. They take bytes or None, a tuple of bytes, and the
+ * Options of seqfs/_options.py. Free the results of the last two after a failure too. */
 int read_string(PyObject *object, const char **out);
+int read_strings(PyObject *tuple, text_list *out);
 int options_read(PyObject *object, seqfs_options *out);
 void options_free(seqfs_options *self);
 #define AUTO_OPTIONS __attribute__((cleanup(options_free))) seqfs_options
-
-/* The usual arguments of a constructor. */
-static inline bool opening_read(PyObject *arguments, const char **location, seqfs_options *options) {
-    return PyArg_ParseTuple(arguments, "yO&", location, options_read, options);
-}
 
 /* A dict from the name of each option to its group, what it takes, and its traits. */
 PyObject *options_list(void);
@@ -113,14 +109,8 @@ PyObject *options_list(void);
 
 PyObject *text_of(seqfs_bytes text);
 PyObject *scalar_of(const seqfs_item *item);
-PyObject *decode_key(const seqfs_records *records, const seqfs_record *record);
-PyObject *decode_value(const seqfs_records *records, const seqfs_record *record);
-
-static inline PyObject *decode_pair(const seqfs_records *records, const seqfs_record *record) {
-    OWNED key = decode_key(records, record);
-    OWNED value = key ? decode_value(records, record) : NULL;
-    return value ? PyTuple_Pack(2, key, value) : NULL;
-}
+/* The record's key, or else its value. */
+PyObject *decode_side(const seqfs_records *records, const seqfs_record *record, bool is_value);
 
 /* An object as items. They stay valid without the GIL, as long as the object itself lives. Start with a zeroed one. */
 typedef struct items {
@@ -151,7 +141,6 @@ PyObject *cursor_new(seqfs_records *records, seqfs_query query, yields what);
 extern PyObject *cursor_type;
 extern PyType_Spec cursor_spec;
 extern PyType_Spec records_spec;
-extern PyType_Spec writer_spec;
-extern PyType_Spec editor_spec;
+extern PyType_Spec writing_spec;
 extern PyType_Spec files_spec;
 extern PyMethodDef task_functions[];

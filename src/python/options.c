@@ -10,6 +10,16 @@ int read_string(PyObject *object, const char **out) {
     return object == Py_None || PyBytes_AsStringAndSize(object, (char **)out, NULL) == 0;
 }
 
+int read_strings(PyObject *tuple, text_list *out) {
+    Py_ssize_t count = PyTuple_Size(tuple);
+    if (count > 0 && !array_reserve(out, (size_t)count))
+        return PyErr_NoMemory() != NULL;
+    for (Py_ssize_t i = 0; i < count; i++)
+        if (!PyArg_Parse(PyTuple_GetItem(tuple, i), "y", &out->items[out->count++]))
+            return false;
+    return count >= 0;
+}
+
 static bool read_settings(PyObject *tuple, seqfs_options *out) {
     for (Py_ssize_t i = 0; i < PyTuple_Size(tuple); i++) {
         const char *keyword;

@@ -16,22 +16,18 @@ static PyObject *records_new(PyTypeObject *type, PyObject *arguments, PyObject *
     if (!PyArg_ParseTuple(arguments, "OO&", &given, options_read, &options))
         return NULL;
     bool is_list = PyTuple_Check(given);
-    size_t count = is_list ? (size_t)PyTuple_Size(given) : 1;
-    AUTO_FREE const char **locations = (const char **)calloc(count + 1, sizeof *locations);
-    if (!locations)
-        return PyErr_NoMemory();
-    OWNED self = PyType_GenericAlloc(type, 0);
+    const char *location = NULL;
+    AUTO_FREE text_list all = {0};
+    bool is_read = is_list ? read_strings(given, &all) : PyArg_Parse(given, "y", &location);
+    OWNED self = is_read ? PyType_GenericAlloc(type, 0) : NULL;
     if (!self)
         return NULL;
-    for (size_t i = 0; i < count; i++)
-        if (!PyArg_Parse(is_list ? PyTuple_GetItem(given, (Py_ssize_t)i) : given, "y", &locations[i]))
-            return NULL;
     seqfs_records **out = &((records *)self)->opened;
     call opening;
     call_begin(&opening);
     opening.damage_fails = true; /* no cursor would report it */
-    seqfs_status status = is_list ? seqfs_records_open_all(locations, count, &options, out, &opening.error)
-                                  : seqfs_records_open(*locations, &options, out, &opening.error);
+    seqfs_status status = is_list ? seqfs_records_open_all(all.items, all.count, &options, out, &opening.error)
+                                  : seqfs_records_open(location, &options, out, &opening.error);
     return call_end(&opening, status) ? Py_NewRef(self) : NULL;
 }
 
@@ -42,38 +38,32 @@ static void records_free(PyObject *self) {
     object_free(self);
 }
 
-static PyObject *records_describe(PyObject *self, PyObject *Py_UNUSED(arguments)) {
-    const seqfs_summary *is = seqfs_describe(opened_of(self));
-    OWNED metadata = PyDict_New();
-    for (size_t i = 0; metadata && i < is->metadata_count; i++) {
-        OWNED name = text_of(is->metadata[i].name);
-        OWNED value = name ? text_of(is->metadata[i].value) : NULL;
-        if (!value || PyDict_SetItem(metadata, name, value) != 0)
+/* With `has_nulls`, a value without data is None. */
+static PyObject *dict_of(const seqfs_pair *pairs, size_t count, bool has_nulls) {
+    OWNED dict = PyDict_New();
+    for (size_t i = 0; dict && i < count; i++) {
+        OWNED name = text_of(pairs[i].name);
+        OWNED value = !name ? NULL : has_nulls && !pairs[i].value.data ? Py_NewRef(Py_None) : text_of(pairs[i].value);
+        if (!value || PyDict_SetItem(dict, name, value) != 0)
             return NULL;
     }
-    return Py_BuildValue("ysyyszOnKK", is->path, is->format, is->key_class, is->value_class, is->compress, is->codec,
-                         metadata, (Py_ssize_t)is->part_count, (unsigned long long)is->size,
-                         (unsigned long long)is->fingerprint);
+    return Py_XNewRef(dict);
 }
 
-static PyObject *describe_part(const seqfs_part *part) {
-    OWNED partitions = PyDict_New();
-    for (size_t i = 0; partitions && i < part->partition_count; i++) {
-        const seqfs_pair *each = &part->partitions[i];
-        OWNED name = text_of(each->name);
-        OWNED value = !name ? NULL : each->value.data ? text_of(each->value) : Py_NewRef(Py_None);
-        if (!value || PyDict_SetItem(partitions, name, value) != 0)
-            return NULL;
-    }
-    return Py_BuildValue("yysKKO", part->name, part->path, part->format, (unsigned long long)part->size,
-                         (unsigned long long)part->fingerprint, partitions);
+static PyObject *records_describe(PyObject *self, PyObject *Py_UNUSED(arguments)) {
+    const seqfs_summary *is = seqfs_describe(opened_of(self));
+    return Py_BuildValue("ysyyszNnKK", is->path, is->format, is->key_class, is->value_class, is->compress, is->codec,
+                         dict_of(is->metadata, is->metadata_count, false), (Py_ssize_t)is->part_count,
+                         (unsigned long long)is->size, (unsigned long long)is->fingerprint);
 }
 
 static PyObject *records_parts(PyObject *self, PyObject *Py_UNUSED(arguments)) {
     OWNED all = PyList_New(0);
-    const seqfs_part *part;
-    for (size_t i = 0; all && (part = seqfs_describe_part(opened_of(self), i)); i++) {
-        OWNED one = describe_part(part);
+    const seqfs_part *is;
+    for (size_t i = 0; all && (is = seqfs_describe_part(opened_of(self), i)); i++) {
+        OWNED one =
+            Py_BuildValue("yysKKN", is->name, is->path, is->format, (unsigned long long)is->size,
+                          (unsigned long long)is->fingerprint, dict_of(is->partitions, is->partition_count, true));
         if (!one || PyList_Append(all, one) != 0)
             return NULL;
     }
@@ -125,7 +115,9 @@ static PyObject *records_at(PyObject *self, PyObject *arguments) {
         return NULL;
     kept.is.key = bytes_first(buffer_bytes(&held), kept.is.key.size);
     kept.is.value = bytes_after(buffer_bytes(&held), kept.is.key.size);
-    return decode_pair(opened_of(self), &kept.is);
+    OWNED key = decode_side(opened_of(self), &kept.is, false);
+    OWNED value = key ? decode_side(opened_of(self), &kept.is, true) : NULL;
+    return value ? PyTuple_Pack(2, key, value) : NULL;
 }
 
 static seqfs_status keep_first_path(void *path, const seqfs_source *source, seqfs_error *error) {
@@ -142,7 +134,7 @@ static seqfs_status keep_first_path(void *path, const seqfs_source *source, seqf
 static PyObject *records_find_first(PyObject *Py_UNUSED(self), PyObject *arguments) {
     const char *location;
     AUTO_OPTIONS options = {0};
-    if (!opening_read(arguments, &location, &options))
+    if (!PyArg_ParseTuple(arguments, "yO&", &location, options_read, &options))
         return NULL;
     options.warn = NULL;
     AUTO_BUFFER path = {0};
@@ -174,16 +166,15 @@ static PyObject *records_keys(PyObject *self, PyObject *Py_UNUSED(arguments)) {
     return cursor_new(opened_of(self), (seqfs_query){.flags = SEQFS_KEYS_ONLY}, YIELDS_KEYS);
 }
 
+static int read_bound(PyObject *object, items *out) {
+    return object == Py_None || items_read(out, object);
+}
+
 static PyObject *records_seek(PyObject *self, PyObject *arguments) {
-    PyObject *start;
-    PyObject *stop;
-    PyObject *first = Py_None;
-    AUTO_ITEMS prefix = {0};
     AUTO_ITEMS from = {0};
     AUTO_ITEMS before = {0};
-    if (!PyArg_ParseTuple(arguments, "OO|O", &start, &stop, &first) ||
-        (first != Py_None && !items_read(&prefix, first)) || (start != Py_None && !items_read(&from, start)) ||
-        (stop != Py_None && !items_read(&before, stop)))
+    AUTO_ITEMS prefix = {0};
+    if (!PyArg_ParseTuple(arguments, "O&O&|O&", read_bound, &from, read_bound, &before, read_bound, &prefix))
         return NULL;
     seqfs_query range = {.flags = SEQFS_KEY_ORDER,
                          .from = items_datum(&from),
@@ -215,7 +206,7 @@ static PyObject *look_up(PyObject *self, PyObject *key, PyObject *present, PyObj
     if (call_end(&finding, status))
         result = status == SEQFS_END ? Py_NewRef(missing)
                  : present           ? Py_NewRef(present)
-                                     : decode_value(opened_of(self), &record);
+                                     : decode_side(opened_of(self), &record, true);
     seqfs_cursor_close(opened); /* which waits for nothing, so the GIL may be held */
     return result;
 }

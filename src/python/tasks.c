@@ -59,18 +59,6 @@ static int is_interrupted(void *self) {
     return ((run *)self)->raised || call_is_interrupted(NULL);
 }
 
-static int read_strings(PyObject *tuple, text_list *out) {
-    seqfs_error error;
-    for (Py_ssize_t i = 0; i < PyTuple_Size(tuple); i++) {
-        const char *each;
-        if (!read_string(PyTuple_GetItem(tuple, i), &each))
-            return false;
-        if (array_push(out, each, &error) != SEQFS_OK)
-            return raise_error(&error) != NULL;
-    }
-    return !PyErr_Occurred();
-}
-
 static PyObject *object_of_bytes(const seqfs_bytes *data) {
     return PyBytes_FromStringAndSize((const char *)data->data, (Py_ssize_t)data->size);
 }

@@ -177,27 +177,18 @@ static int take(void *context, const seqfs_item *item) {
     return 0;
 }
 
-static PyObject *decode(__typeof__(seqfs_decode_key) *report, const seqfs_records *records,
-                        const seqfs_record *record) {
+PyObject *decode_side(const seqfs_records *records, const seqfs_record *record, bool is_value) {
     builder self;
     self.result = NULL;
     self.depth = 0;
     seqfs_error error;
-    if (report(records, record, take, &self, &error) == SEQFS_OK)
+    if ((is_value ? seqfs_decode_value : seqfs_decode_key)(records, record, take, &self, &error) == SEQFS_OK)
         return self.result;
     while (self.depth--) {
         Py_XDECREF(self.open[self.depth].container);
         Py_XDECREF(self.open[self.depth].key);
     }
     return error.errnum == ECANCELED ? NULL : raise_error(&error);
-}
-
-PyObject *decode_key(const seqfs_records *records, const seqfs_record *record) {
-    return decode(seqfs_decode_key, records, record);
-}
-
-PyObject *decode_value(const seqfs_records *records, const seqfs_record *record) {
-    return decode(seqfs_decode_value, records, record);
 }
 
 static bool push(items *self, seqfs_item item) {

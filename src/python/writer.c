@@ -1,4 +1,4 @@
-/* A writer of a new archive, and an editor of one that exists. Unless it has finished, the work of either is undone
+/* A writer of a new archive, or an editor of one that exists. Unless it has finished, the work of either is undone
  * with its last reference. */
 #include "python/native.h"
 
@@ -11,10 +11,13 @@ static unfinished *work_of(PyObject *self) {
     return &((writing *)self)->work;
 }
 
-static PyObject *begin(PyTypeObject *type, PyObject *arguments, bool edits) {
+static PyObject *writing_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords)) {
     const char *location;
     AUTO_OPTIONS options = {0};
-    OWNED self = opening_read(arguments, &location, &options) ? PyType_GenericAlloc(type, 0) : NULL;
+    int edits;
+    if (!PyArg_ParseTuple(arguments, "yO&p", &location, options_read, &options, &edits))
+        return NULL;
+    OWNED self = PyType_GenericAlloc(type, 0);
     if (!self)
         return NULL;
     unfinished *work = work_of(self);
@@ -24,14 +27,6 @@ static PyObject *begin(PyTypeObject *type, PyObject *arguments, bool edits) {
     seqfs_status status = edits ? seqfs_editor_open(location, &options, &work->editor, &opening.error)
                                 : seqfs_writer_open(location, &options, &work->writer, &opening.error);
     return call_end(&opening, status) ? Py_NewRef(self) : NULL;
-}
-
-static PyObject *writer_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords)) {
-    return begin(type, arguments, false);
-}
-
-static PyObject *editor_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords)) {
-    return begin(type, arguments, true);
 }
 
 static void writing_free(PyObject *self) {
@@ -44,28 +39,27 @@ static void writing_free(PyObject *self) {
     object_free(self);
 }
 
-/* `edit` is what an editor does with the record. A writer can only add it. */
-static PyObject *put(const unfinished *work, PyObject *arguments, __typeof__(seqfs_editor_set) *edit) {
+/* Only an editor can replace the records that have the key. */
+static PyObject *writing_add(PyObject *self, PyObject *arguments) {
+    const unfinished *work = work_of(self);
     PyObject *given[2];
+    int replaces = false;
     AUTO_ITEMS key = {0};
     AUTO_ITEMS value = {0};
-    if (!PyArg_ParseTuple(arguments, "OO", &given[0], &given[1]) || !items_read(&key, given[0]) ||
+    if (!PyArg_ParseTuple(arguments, "OO|p", &given[0], &given[1], &replaces) || !items_read(&key, given[0]) ||
         !items_read(&value, given[1]))
         return NULL;
     seqfs_datum both[] = {items_datum(&key), items_datum(&value)};
     call putting;
     call_begin_writing(&putting);
-    seqfs_status status = work->editor
-                              ? edit(work->editor, &both[0], &both[1], &putting.error)
-                              : seqfs_writer_add_decoded(work->writer, both[0].items, both[1].items, &putting.error);
+    seqfs_status status =
+        work->editor
+            ? (replaces ? seqfs_editor_set : seqfs_editor_add)(work->editor, &both[0], &both[1], &putting.error)
+            : seqfs_writer_add_decoded(work->writer, both[0].items, both[1].items, &putting.error);
     return call_end(&putting, status) ? Py_NewRef(Py_None) : NULL;
 }
 
-static PyObject *writing_add(PyObject *self, PyObject *arguments) {
-    return put(work_of(self), arguments, seqfs_editor_add);
-}
-
-/* Takes the capsules of a schema and an array. */
+/* For a writer. Takes the capsules of a schema and an array. */
 static PyObject *writer_add_arrow(PyObject *self, PyObject *arguments) {
     PyObject *capsules[2];
     if (!PyArg_ParseTuple(arguments, "OO", &capsules[0], &capsules[1]))
@@ -80,11 +74,7 @@ static PyObject *writer_add_arrow(PyObject *self, PyObject *arguments) {
     return call_end(&adding, status) ? Py_NewRef(Py_None) : NULL;
 }
 
-static PyObject *editor_set(PyObject *self, PyObject *arguments) {
-    return put(work_of(self), arguments, seqfs_editor_set);
-}
-
-/* Whether there was a record to remove. */
+/* For an editor. Whether there was a record to remove. */
 static PyObject *editor_remove(PyObject *self, PyObject *given) {
     AUTO_ITEMS key = {0};
     if (!items_read(&key, given))
@@ -106,19 +96,14 @@ static PyObject *writing_finish(PyObject *self, PyObject *Py_UNUSED(arguments)) 
     return call_end(&finishing, status) ? Py_NewRef(Py_None) : NULL;
 }
 
-static PyMethodDef writer_methods[] = {{"add", writing_add, METH_VARARGS, NULL},
-                                       {"add_arrow", writer_add_arrow, METH_VARARGS, NULL},
-                                       {"finish", writing_finish, METH_NOARGS, NULL},
-                                       {0}};
-static PyType_Slot writer_slots[] = {
-    {Py_tp_new, writer_new}, {Py_tp_dealloc, writing_free}, {Py_tp_methods, writer_methods}, {0}};
-PyType_Spec writer_spec = {"seqfs._native.Writer", sizeof(writing), 0, Py_TPFLAGS_DEFAULT, writer_slots};
+static PyMethodDef methods[] = {
+    {"add", writing_add, METH_VARARGS, NULL},
+    {"add_arrow", writer_add_arrow, METH_VARARGS, NULL},
+    {"remove", editor_remove, METH_O, NULL},
+    {"finish", writing_finish, METH_NOARGS, NULL},
+    {0},
+};
 
-static PyMethodDef editor_methods[] = {{"set", editor_set, METH_VARARGS, NULL},
-                                       {"add", writing_add, METH_VARARGS, NULL},
-                                       {"remove", editor_remove, METH_O, NULL},
-                                       {"finish", writing_finish, METH_NOARGS, NULL},
-                                       {0}};
-static PyType_Slot editor_slots[] = {
-    {Py_tp_new, editor_new}, {Py_tp_dealloc, writing_free}, {Py_tp_methods, editor_methods}, {0}};
-PyType_Spec editor_spec = {"seqfs._native.Editor", sizeof(writing), 0, Py_TPFLAGS_DEFAULT, editor_slots};
+static PyType_Slot slots[] = {{Py_tp_new, writing_new}, {Py_tp_dealloc, writing_free}, {Py_tp_methods, methods}, {0}};
+
+PyType_Spec writing_spec = {"seqfs._native.Writing", sizeof(writing), 0, Py_TPFLAGS_DEFAULT, slots};

@@ -4,24 +4,23 @@ from __future__ import annotations
 
 import os
 import warnings
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from seqfs import _native, _options
 from seqfs._options import Location
 
-_Native = TypeVar("_Native", _native.Writer, _native.Editor)
 _Self = TypeVar("_Self")
 
 
-class _AllOrNothing(Generic[_Native]):
+class _AllOrNothing:
     _unclosed: str
 
-    def __init__(self, native: _Native) -> None:
-        self._native: _Native | None = native
+    def __init__(self, native: _native.Writing) -> None:
+        self._native: _native.Writing | None = native
         self._process = os.getpid()
 
     # No local variable holds the native object, or a traceback would keep its work from being undone.
-    def _open(self) -> _Native:
+    def _open(self) -> _native.Writing:
         if self._native is None:
             raise ValueError(f"the {type(self).__name__.lower()} is closed")
         return self._native
@@ -56,7 +55,7 @@ class _AllOrNothing(Generic[_Native]):
             warnings.warn(self._unclosed, _native.ArchiveWarning, stacklevel=2)
 
 
-class Writer(_AllOrNothing[_native.Writer]):
+class Writer(_AllOrNothing):
     """A new archive, which appears whole or not at all. `seqfs.create` gives one. Threads may share it."""
 
     _unclosed = "a writer was never closed, so it made no archive"
@@ -66,14 +65,14 @@ class Writer(_AllOrNothing[_native.Writer]):
         self._open().add_arrow(*batch.__arrow_c_array__())
 
 
-class Editor(_AllOrNothing[_native.Editor]):
+class Editor(_AllOrNothing):
     """Changes to an archive, which are saved together or not at all. `seqfs.edit` gives one. Threads may share it."""
 
     _unclosed = "an editor was never closed, so it changed nothing"
 
     def __setitem__(self, key: object, value: object) -> None:
         """Makes this the key's only record."""
-        self._open().set(key, value)
+        self._open().add(key, value, True)
 
     def __delitem__(self, key: object) -> None:
         """Removes every record with this key."""
@@ -86,10 +85,11 @@ def create(location: Location, **options: Any) -> Writer:
 
     Keys are Text and values BytesWritable unless their classes are given. The keywords are the command's options.
     """
-    return Writer(_native.Writer(os.fsencode(location), _options.read(options, _options.WRITING | _native.FOR_PARTS)))
+    chosen = _options.read(options, _options.WRITING | _native.FOR_PARTS)
+    return Writer(_native.Writing(os.fsencode(location), chosen, False))
 
 
 def edit(location: Location, *, create: bool = False, **options: Any) -> Editor:
     """Opens an archive to change its records. With `create=True`, one that is missing is made, as by `seqfs.create`."""
     chosen = _options.read(options, _options.WRITING | _native.FOR_PARTS, _native.CREATE if create else 0)
-    return Editor(_native.Editor(os.fsencode(location), chosen))
+    return Editor(_native.Writing(os.fsencode(location), chosen, True))
