@@ -32,7 +32,7 @@ static bool add_field(flat *self, const writable *type, bytes name) {
 static bool is_sized_by_int(const shape *root) {
     const writable *prefix = root->count.prefix;
     return root->kind == SHAPE_SIZED && root->count.from == COUNTED_BY_PREFIX && prefix->width == 4 && !prefix->vint &&
-           !prefix->base128 && !prefix->little_endian;
+           !prefix->is_unsigned;
 }
 
 static bool add_fields(flat *self, const schema *from) {

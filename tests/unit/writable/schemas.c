@@ -322,7 +322,24 @@ START_TEST(shortcuts_read_and_write_what_the_schema_does) {
     }
 }
 
-UNIT_TESTS("schemas", shortcuts_read_and_write_what_the_schema_does, a_schema_has_one_canonical_spelling,
+START_TEST(imported_fields_get_the_size_that_their_schema_names) {
+    static const char *const rows[][2] = {{"sized(ushort,{a:byte})", "0001 07"},
+                                          {"sized(short,{a:byte})", "0001 07"},
+                                          {"sized(varint32,{a:byte})", "01 07"},
+                                          {"sized(int,{a:byte})", "00000001 07"}};
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        AUTO(printer) *type = NULL;
+        AUTO_BUFFER out = {0};
+        bytes rest = B("{\"a\":7}");
+        EXPECT_OK(printer_open(B(CUSTOM), &(decode_options){.schema = rows[i][0]}, &type, &unit_error));
+        EXPECT_OK(printer_parse_json(type, &rest, &out, &unit_error));
+        expect_bytes(buffer_bytes(&out), hex(rows[i][1]));
+    }
+}
+END_TEST
+
+UNIT_TESTS("schemas", imported_fields_get_the_size_that_their_schema_names,
+           shortcuts_read_and_write_what_the_schema_does, a_schema_has_one_canonical_spelling,
            a_malformed_schema_is_refused, fields_show_as_json_and_parse_back,
            json_as_people_type_it_gives_the_same_record, wrong_json_names_the_field_and_the_cause,
            texts_that_json_c_confuses_are_told_apart, whole_numbers_beyond_64_bits_are_not_clamped,
