@@ -198,6 +198,8 @@ static RESULT write_count(writing *self, const count_rule *how, int64_t count, b
     if (how->from == COUNTED_BY_PREFIX) {
         size_t width = writable_stored_width(how->prefix);
         int64_t limit = width <= 2 ? (1 << 8 * width) - 1 - how->allows_null : INT32_MAX;
+        if (count < 0 && how->prefix->is_unsigned)
+            return fail(self->error, SEQFS_ERR_INVALID, "a %s has no -1 to stand for null", how->prefix->name);
         if (count > limit)
             return fail(self->error, SEQFS_ERR_INVALID, "its size is %" PRId64 ", and can be at most %" PRId64, count,
                         limit);

@@ -92,5 +92,14 @@ START_TEST(an_error_names_the_whole_path) {
 }
 END_TEST
 
-UNIT_TESTS("shapes", each_form_shows_as_json_and_parses_back, what_is_compressed_comes_back,
+START_TEST(an_unsigned_count_cannot_say_null) {
+    AUTO(value_type) *type = open_value(CUSTOM, "a:string(ubyte?),b:rest");
+    AUTO_BUFFER json = {0};
+    AUTO_BUFFER out = {0};
+    buffer_printf(&json, "{\"a\":null,\"b\":\"%300s\"}", "enough for a count of 255");
+    expect_failure(value_parse(type, buffer_bytes(&json), &out, &unit_error), SEQFS_ERR_INVALID, "a ubyte has no -1");
+}
+END_TEST
+
+UNIT_TESTS("shapes", an_unsigned_count_cannot_say_null, each_form_shows_as_json_and_parses_back, what_is_compressed_comes_back,
            a_malformed_form_is_refused, an_error_names_the_whole_path)
