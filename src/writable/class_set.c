@@ -11,7 +11,6 @@ typedef struct derived_class {
     struct derived_class *next;
     known_class known; /* without a schema if there is a refusal */
     char *name;
-    char *text;
     seqfs_error refusal;
 } derived_class;
 
@@ -52,10 +51,11 @@ bytes class_schemas_find(class_schemas self, bytes class_name) {
 }
 
 static RESULT derive(class_schemas given, derived_class *self) {
-    TRY(jars_derive(given, self->known.name, &self->text, &self->refusal));
-    if (!self->text)
+    AUTO_FREE char *text = NULL;
+    TRY(jars_derive(given, self->known.name, &text, &self->refusal));
+    if (!text)
         return fail(&self->refusal, SEQFS_ERR_INVALID, "class %s is no Writable", quote(self->known.name).text);
-    return shape_parse(bytes_of_string(self->text), given, &self->known.schema, &self->refusal);
+    return shape_parse(bytes_of_string(text), given, &self->known.schema, &self->refusal);
 }
 
 static const derived_class *find_derived(class_set *self, bytes name) {
@@ -115,7 +115,6 @@ void class_set_close(class_set *self) {
         self->derived = each->next;
         shape_tree_free(&each->known.schema);
         free(each->name);
-        free(each->text);
     }
     free(self);
 }

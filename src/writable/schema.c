@@ -57,46 +57,38 @@ static RESULT identify(schema *self, class_schemas described, seqfs_error *error
     return buffer_check(out, error);
 }
 
-static RESULT keep_text(schema *self, const char *text, seqfs_error *error) {
-    TRY(array_push(&self->texts, bytes_to_string(bytes_of_string(text)), error));
-    return *array_last(&self->texts) ? SEQFS_OK : fail_memory(error);
+static RESULT keep_texts(schema *self, const char *const *texts, size_t count, seqfs_error *error) {
+    for (size_t i = 0; i < count; i++) {
+        TRY(array_push(&self->texts, strdup(texts[i]), error));
+        if (!*array_last(&self->texts))
+            return fail_memory(error);
+    }
+    return SEQFS_OK;
 }
 
-static RESULT keep_options(schema *self, bytes class_name, const decode_options *asked, seqfs_error *error) {
+static RESULT keep_options(schema *self, bytes class_name, const decode_options *asked, class_schemas *described,
+                           seqfs_error *error) {
     self->class_name = bytes_to_string(writable_full_name(class_name));
     if (!self->class_name || (asked->field && *asked->field && !(self->field = strdup(asked->field))))
         return fail_memory(error);
-    TRY(keep_text(self, asked->schema, error));
-    for (size_t i = 0; i < asked->class_schema_count; i++)
-        TRY(keep_text(self, asked->class_schemas[i], error));
-    for (size_t i = 0; i < asked->jar_count; i++)
-        TRY(keep_text(self, asked->jars[i], error));
-    return keep_text(self, "", error);
+    TRY(keep_texts(self, asked->class_schemas, asked->class_schema_count, error));
+    TRY(keep_texts(self, asked->jars, asked->jar_count, error));
+    const char *const *kept = (const char *const *)self->texts.items;
+    if (kept)
+        *described = (class_schemas){kept, asked->class_schema_count, kept + asked->class_schema_count, asked->jar_count};
+    return SEQFS_OK;
 }
 
 /* In a tree, a class that no jar has stays as it is. */
 static RESULT parse_derived(schema *self, class_schemas described, seqfs_error *error) {
-    char **text = array_last(&self->texts);
-    free(STEAL(*text));
-    seqfs_status status = jars_derive(described, bytes_of_string(self->class_name), text, error);
+    AUTO_FREE char *text = NULL;
+    seqfs_status status = jars_derive(described, bytes_of_string(self->class_name), &text, error);
     if (status == SEQFS_ERR_INVALID || (status == NOT_FOUND && !self->field_is_optional))
         return error_add(error, ADVISE_CLASS_SCHEMA);
-    TRY(found_or_not(status));
-    if (!*text)
-        return SEQFS_OK;
+    if (status != SEQFS_OK || !text)
+        return found_or_not(status);
     self->guess = GUESS_NONE;
-    return shape_parse(bytes_of_string(*text), described, &self->given, error);
-}
-
-/* Takes over `text`, which ends with a NUL, for the shapes to point into. */
-static RESULT parse_made(schema *self, buffer *text, class_schemas described, seqfs_error *error) {
-    TRY(buffer_check(text, error));
-    bytes made = bytes_first(buffer_bytes(text), text->size - 1);
-    char **place = array_last(&self->texts);
-    free(*place);
-    *place = (char *)STEAL(text->data);
-    shape_tree_free(&self->given);
-    return shape_parse(made, described, &self->given, error);
+    return shape_parse(bytes_of_string(text), described, &self->given, error);
 }
 
 static RESULT parse_stored(schema *self, bytes stored, bool is_avro, seqfs_error *error) {
@@ -104,8 +96,8 @@ static RESULT parse_stored(schema *self, bytes stored, bool is_avro, seqfs_error
     buffer_put_string(&text, is_avro ? "avro(" : "");
     buffer_put(&text, stored);
     buffer_put_string(&text, is_avro ? ")" : "");
-    buffer_put_u8(&text, 0);
-    seqfs_status status = parse_made(self, &text, (class_schemas){0}, error);
+    TRY(buffer_check(&text, error));
+    seqfs_status status = shape_parse(buffer_bytes(&text), (class_schemas){0}, &self->given, error);
     return status == SEQFS_ERR_INVALID
                ? error_prefix(error, "the header's schema for %s", quote(bytes_of_string(self->class_name)).text)
                : status;
@@ -118,9 +110,11 @@ static RESULT parse_given(schema *self, bytes text, bytes kept, class_schemas de
         return SEQFS_OK;
     AUTO_BUFFER wrapped = {0};
     schema_text_wrap(bytes_of_string(self->given.text), &wrapped);
-    bool is_kept = bytes_equal(bytes_first(buffer_bytes(&wrapped), wrapped.size - 1), kept);
-    return is_kept || self->given.root->kind == SHAPE_STRUCT ? parse_made(self, &wrapped, described, error)
-                                                             : buffer_check(&wrapped, error);
+    TRY(buffer_check(&wrapped, error));
+    if (!bytes_equal(buffer_bytes(&wrapped), kept) && self->given.root->kind != SHAPE_STRUCT)
+        return SEQFS_OK;
+    shape_tree_free(&self->given);
+    return shape_parse(buffer_bytes(&wrapped), described, &self->given, error);
 }
 
 static bool is_wanted(const shape *field, const decode_options *asked) {
@@ -143,10 +137,9 @@ static void mark_unwanted(shape *first, bool is_within, const decode_options *as
 seqfs_status schema_init(schema *out, bytes class_name, const decode_options *asked, seqfs_error *error) {
     asked = asked ? asked : &(decode_options){0};
     *out = (schema){.class = writable_of_class(class_name), .field_is_optional = asked->field_is_optional};
-    TRY(keep_options(out, class_name, asked, error));
-    const char *const *kept = (const char *const *)out->texts.items + 1;
-    class_schemas described = {kept, asked->class_schema_count, kept + asked->class_schema_count, asked->jar_count};
-    bytes text = bytes_of_string(out->texts.items[0]);
+    class_schemas described = {0};
+    TRY(keep_options(out, class_name, asked, &described, error));
+    bytes text = bytes_of_string(asked->schema);
     if (text.size == 0)
         text = class_schemas_find(described, bytes_of_string(out->class_name));
     const decoder *row = NULL;

@@ -20,8 +20,7 @@ typedef struct schema {
 
     buffer identity;
     const char *why_lossy; /* NULL, or why what is shown cannot be serialised again */
-    ARRAY(char *)
-    texts; /* the user's schema, the class schemas, the jars and a schema made here, which shapes point into */
+    ARRAY(char *) texts;   /* the class schemas and the jars, which shapes and the class set point into */
 } schema;
 
 /* `asked` may be NULL. Nothing of the arguments is kept. Free `out` even after a failure. */

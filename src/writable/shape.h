@@ -104,6 +104,7 @@ static inline bool shape_is_container(const shape *self) {
 
 typedef struct shape_tree {
     shape *root;
+    buffer source;        /* the text as it was given, which the shapes point into */
     char *text;           /* the canonical spelling, with the user's classes written out where they do not recur */
     bool is_flat;         /* it is a list of fields of simple types */
     bool is_lossy;        /* shape_write cannot take it */
@@ -112,7 +113,7 @@ typedef struct shape_tree {
     ARRAY(shape *) shapes;
 } shape_tree;
 
-/* `text` and the strings of `classes` must outlive the tree. Free it after a failure too. */
+/* The strings of `classes` must outlive the tree. Free it after a failure too. */
 RESULT shape_parse(bytes text, class_schemas classes, shape_tree *out, seqfs_error *error);
 void shape_tree_free(shape_tree *self);
 #define AUTO_SHAPE_TREE __attribute__((cleanup(shape_tree_free))) shape_tree

@@ -562,7 +562,8 @@ static bool is_flat(const shape *root) {
 
 seqfs_status shape_parse(bytes text, class_schemas classes, shape_tree *out, seqfs_error *error) {
     *out = (shape_tree){0};
-    grammar self = {.rest = text, .classes = classes, .tree = out, .error = error};
+    TRY(buffer_set(&out->source, text, error));
+    grammar self = {.rest = buffer_bytes(&out->source), .classes = classes, .tree = out, .error = error};
     seqfs_status status = hive_starts(text) ? hive_parse(text, out, &self.text, error) : parse_whole(&self, NULL);
     buffer_put_u8(&self.text, 0);
     out->text = (char *)self.text.data;
@@ -576,6 +577,7 @@ void shape_tree_free(shape_tree *self) {
         free(*each);
     array_free(&self->shapes);
     array_free(&self->classes);
+    buffer_free(&self->source);
     free(self->text);
     *self = (shape_tree){0};
 }

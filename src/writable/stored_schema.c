@@ -34,8 +34,5 @@ bool schema_text_is_wrapped(bytes text) {
 
 void schema_text_wrap(bytes text, buffer *out) {
     bool has_fields = text_span_until(text, ":{") < text_span_until(text, "(");
-    buffer_put_string(out, has_fields ? WRAPPER "{" : WRAPPER);
-    buffer_put(out, text);
-    buffer_put_string(out, has_fields ? "})" : ")");
-    buffer_put_u8(out, 0);
+    buffer_printf(out, has_fields ? WRAPPER "{%.*s})" : WRAPPER "%.*s)", (int)text.size, (const char *)text.data);
 }

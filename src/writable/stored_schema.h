@@ -23,5 +23,5 @@ static inline bool schema_text_has_rows(bytes text) {
 /* Whether it is for what a BytesWritable holds. */
 bool schema_text_is_wrapped(bytes text);
 
-/* Adds a schema that is, and a NUL. */
+/* Adds a schema that is, as buffer_printf would. */
 void schema_text_wrap(bytes text, buffer *out);
