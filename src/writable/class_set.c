@@ -75,9 +75,10 @@ static const derived_class *find_derived(class_set *self, bytes name) {
     return self->derived = STEAL(added);
 }
 
-static RESULT add_described(class_set *self, bytes name, bytes text, class_schemas given, seqfs_error *error) {
-    TRY(array_push(&self->classes, (known_class){.name = name}, error));
-    return shape_parse(text, given, &array_last(&self->classes)->schema, error);
+/* `text` may be empty for a class that has a function. */
+static RESULT add_class(class_set *self, known_class added, bytes text, class_schemas given, seqfs_error *error) {
+    TRY(array_push(&self->classes, added, error));
+    return added.coded && !text.size ? SEQFS_OK : shape_parse(text, given, &array_last(&self->classes)->schema, error);
 }
 
 seqfs_status class_set_open(class_schemas given, class_set **out, seqfs_error *error) {
@@ -88,7 +89,7 @@ seqfs_status class_set_open(class_schemas given, class_set **out, seqfs_error *e
     for (size_t i = given.count; i-- > 0;) {
         bytes text;
         bytes name = class_schemas_at(given, i, &text);
-        TRY(add_described(self, name, text, given, error));
+        TRY(add_class(self, (known_class){.name = name}, text, given, error));
     }
     for (size_t i = 0; writable_at(i); i++) {
         const writable *type = writable_at(i);
@@ -97,9 +98,8 @@ seqfs_status class_set_open(class_schemas given, class_set **out, seqfs_error *e
     }
     for (size_t i = 0; decoder_at(i); i++) {
         const decoder *row = decoder_at(i);
-        bytes name = bytes_of_string(row->name);
-        TRY(row->read ? array_push(&self->classes, ((known_class){name, .read = row->read}), error)
-                      : add_described(self, name, bytes_of_string(row->schema), (class_schemas){0}, error));
+        known_class added = {bytes_of_string(row->name), .coded = row->read ? row : NULL};
+        TRY(add_class(self, added, bytes_of_string(row->read ? row->shows : row->schema), (class_schemas){0}, error));
     }
     *out = STEAL(self);
     return SEQFS_OK;
@@ -150,11 +150,11 @@ datum *read_class(reading *in, bytes name) {
 datum *read_known_class(reading *in, const known_class *found) {
     if (found->stock)
         return read_scalar(in, found->stock);
-    if (in->listener && !found->read)
+    if (in->listener && !found->coded)
         in->listener->hear(in->listener->context, found->name);
     if (!reading_descend(in))
         return &in->nothing;
-    datum *read = found->read ? found->read(in) : shape_read(&found->schema, in);
+    datum *read = found->coded ? found->coded->read(in) : shape_read(&found->schema, in);
     reading_ascend(in);
     return read;
 }

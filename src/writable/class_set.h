@@ -13,10 +13,9 @@ bytes class_full_name(bytes typed);
 
 typedef struct known_class {
     bytes name;
-    /* One of: */
-    const writable *stock;
-    decoder_function *read;
-    shape_tree schema;
+    const writable *stock; /* or else: */
+    const decoder *coded;  /* a row that has a function; or else: */
+    shape_tree schema;     /* with `coded`, it is only what the row `shows`, if anything */
     bool is_derived;
 } known_class;
 

@@ -46,15 +46,10 @@ static void follow(path_walk *self, const shape *what, bytes path);
 
 static void follow_class(path_walk *self, bytes name, bytes path) {
     const known_class *found = class_set_find(self->classes, name);
-    const decoder *row = found && found->read ? decoder_find(name) : NULL;
-    AUTO_SHAPE_TREE shown = {0};
     if (found && found->schema.root) {
         follow(self, found->schema.root, path);
-    } else if (row && row->shows &&
-               shape_parse(bytes_of_string(row->shows), (class_schemas){0}, &shown, &(seqfs_error){0}) == SEQFS_OK) {
-        follow(self, shown.root, path);
-    } else if (row && row->fields) {
-        for (bytes rest = bytes_of_string(row->fields); rest.size;)
+    } else if (found && found->coded && found->coded->fields) {
+        for (bytes rest = bytes_of_string(found->coded->fields); rest.size;)
             self->is_up_to_data |= takes_name(self, bytes_take_item(&rest, ','), &(bytes){path.data, path.size});
     } else {
         self->is_up_to_data = true;

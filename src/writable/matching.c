@@ -87,9 +87,9 @@ static void note_class(void *context, bytes name) {
         mark_found(self->all, name) && self->type.classes ? class_set_find(self->type.classes, name) : NULL;
     if (found && found->is_derived && !is_new_derived(self, found))
         return;
-    if (found && found->read)
-        self->holds_classes |= decoder_find(name)->holds_classes;
-    for (size_t i = 0; found && i < found->schema.classes.count; i++)
+    if (found && found->coded)
+        self->holds_classes |= found->coded->holds_classes;
+    for (size_t i = 0; found && !found->coded && i < found->schema.classes.count; i++)
         note_class(self, found->schema.classes.items[i]);
 }
 

@@ -90,13 +90,9 @@ static RESULT merge_class(merging *self, outline *into, bytes name) {
         merge_scalar(into, found->stock);
         return SEQFS_OK;
     }
-    const decoder *row = found && found->read ? decoder_find(name) : NULL;
-    AUTO_SHAPE_TREE shown = {0};
-    if (row && row->shows)
-        TRY(shape_parse(bytes_of_string(row->shows), (class_schemas){0}, &shown, self->error));
     for (size_t i = 0; i < self->open_count; i++)
         self->recurs = self->recurs || self->open[i] == found;
-    return merge_within(self, into, found, row || !found ? shown.root : found->schema.root);
+    return merge_within(self, into, found, found ? found->schema.root : NULL);
 }
 
 static RESULT merge_link(merging *self, outline *into, const shape *link) {
