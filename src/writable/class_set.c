@@ -68,7 +68,7 @@ static const derived_class *find_derived(class_set *self, bytes name) {
     AUTO_FREE derived_class *added = self->derived_count++ < DERIVED_LIMIT ? calloc(1, sizeof *added) : NULL;
     if (!added || !(added->name = bytes_to_string(name)))
         return NULL;
-    added->known = (known_class){bytes_of_string(added->name), .is_derived = true};
+    added->known.name = bytes_of_string(added->name);
     if (derive(self->given, added) != SEQFS_OK)
         shape_tree_free(&added->known.schema);
     added->next = self->derived;

@@ -16,7 +16,6 @@ typedef struct known_class {
     const writable *stock; /* or else: */
     const decoder *coded;  /* a row that has a function; or else: */
     shape_tree schema;     /* with `coded`, it is only what the row `shows`, if anything */
-    bool is_derived;
 } known_class;
 
 /* Each of `class_schemas` is CLASS=SCHEMA, and replaces what is built in. A class of the jars is derived when it is

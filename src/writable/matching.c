@@ -8,24 +8,17 @@ enum {
     SIDES
 };
 
-typedef struct wanted_class {
-    bytes name;
-    bool is_found;
-    bool is_noted; /* with all that it holds, for the side at hand */
-} wanted_class;
-
 /* The keys or the values of the archive at hand. */
 typedef struct side {
     matching *all;
     schema type;
-    bool holds_classes;                 /* that the data name */
-    ARRAY(const known_class *) derived; /* that have been noted */
+    bool holds_classes;               /* that the data name */
+    ARRAY(const known_class *) noted; /* each with all that it holds, which may be itself */
 } side;
 
 struct matching {
-    const char *field; /* NULL once it is found */
-    ARRAY(wanted_class) classes;
-    size_t missing_count; /* of those */
+    const char *field;    /* NULL once it is found */
+    ARRAY(bytes) missing; /* the names of the classes that have not been found */
     side sides[SIDES];
 
     bool has_archive;
@@ -42,9 +35,8 @@ seqfs_status matching_open(const decode_options *asked, matching **out, seqfs_er
         return fail_memory(error);
     self->field = asked->field && *asked->field ? asked->field : NULL;
     class_schemas described = {asked->class_schemas, .count = asked->class_schema_count};
-    for (bytes text; self->missing_count < described.count; self->missing_count++)
-        TRY(array_push(&self->classes, (wanted_class){.name = class_schemas_at(described, self->missing_count, &text)},
-                       error));
+    for (bytes text; self->missing.count < described.count;)
+        TRY(array_push(&self->missing, class_schemas_at(described, self->missing.count, &text), error));
     *out = STEAL(self);
     return SEQFS_OK;
 }
@@ -54,53 +46,42 @@ void matching_close(matching *self) {
         return;
     for (size_t i = 0; i < SIDES; i++) {
         schema_free(&self->sides[i].type);
-        array_free(&self->sides[i].derived);
+        array_free(&self->sides[i].noted);
     }
-    array_free(&self->classes);
+    array_free(&self->missing);
     free(self);
 }
 
-/* False when the class is a wanted one that has been noted before, as one that holds itself would be for ever. */
-static bool mark_found(matching *self, bytes name) {
-    bool is_new = true;
-    FOR_ITEMS (each, &self->classes) {
-        if (!bytes_equal(each->name, name))
-            continue;
-        self->missing_count -= !each->is_found;
-        is_new = !each->is_noted;
-        each->is_found = each->is_noted = true;
-    }
-    return is_new;
-}
-
-/* Derived classes may hold themselves too. */
-static bool is_new_derived(side *self, const known_class *class) {
-    FOR_ITEMS (each, &self->derived)
-        if (*each == class)
-            return false;
-    return array_push(&self->derived, class, &(seqfs_error){0}) == SEQFS_OK;
+static void mark_found(matching *self, bytes name) {
+    size_t kept = 0;
+    FOR_ITEMS (each, &self->missing)
+        if (!bytes_equal(*each, name))
+            self->missing.items[kept++] = *each;
+    self->missing.count = kept;
 }
 
 static void note_class(void *context, bytes name) {
     side *self = context;
-    const known_class *found =
-        mark_found(self->all, name) && self->type.classes ? class_set_find(self->type.classes, name) : NULL;
-    if (found && found->is_derived && !is_new_derived(self, found))
+    mark_found(self->all, name);
+    const known_class *found = self->type.classes ? class_set_find(self->type.classes, name) : NULL;
+    FOR_ITEMS (each, &self->noted)
+        if (*each == found)
+            return;
+    if (!found || array_push(&self->noted, found, &(seqfs_error){0}) != SEQFS_OK)
         return;
-    if (found && found->coded)
+    if (found->coded)
         self->holds_classes |= found->coded->holds_classes;
-    for (size_t i = 0; found && !found->coded && i < found->schema.classes.count; i++)
-        note_class(self, found->schema.classes.items[i]);
+    else
+        FOR_ITEMS (held, &found->schema.classes)
+            note_class(self, *held);
 }
 
 static RESULT open_side(matching *self, side *out, bytes class_name, decode_options asked, seqfs_error *error) {
     schema_free(&out->type);
-    array_free(&out->derived);
+    array_free(&out->noted);
     *out = (side){.all = self};
     asked.decode = asked.field_is_optional = true;
     TRY(schema_init(&out->type, class_name, &asked, error));
-    FOR_ITEMS (each, &self->classes)
-        each->is_noted = false;
     note_class(out, bytes_of_string(out->type.class_name));
     FOR_ITEMS (name, &out->type.given.classes)
         note_class(out, *name);
@@ -136,7 +117,7 @@ void matching_add_classes(matching *self, bytes key_class, const decode_options 
 }
 
 static bool could_tell(const matching *self, const side *of) {
-    return (self->field && of->type.field) || (self->missing_count && of->holds_classes);
+    return (self->field && of->type.field) || (self->missing.count && of->holds_classes);
 }
 
 bool matching_wants_records(const matching *self) {
@@ -165,12 +146,11 @@ void matching_add_record(matching *self, bytes key, bytes value) {
 
 void matching_give_up(matching *self) {
     self->field = NULL;
-    self->missing_count = 0;
-    self->classes.count = 0;
+    self->missing.count = 0;
 }
 
 bool matching_is_done(const matching *self) {
-    return !self->field && !self->missing_count;
+    return !self->field && !self->missing.count;
 }
 
 static RESULT refuse_field(const matching *self, seqfs_error *error) {
@@ -199,8 +179,7 @@ static RESULT refuse_class(const matching *self, bytes name, seqfs_error *error)
 seqfs_status matching_judge(const matching *self, seqfs_error *error) {
     if (!self->has_archive)
         return SEQFS_OK;
-    FOR_ITEMS (each, &self->classes)
-        if (!each->is_found && (self->has_record || !self->could_hold_classes))
-            return refuse_class(self, each->name, error);
+    if (self->missing.count && (self->has_record || !self->could_hold_classes))
+        return refuse_class(self, self->missing.items[0], error);
     return self->field && (self->has_record || !self->could_hold_field) ? refuse_field(self, error) : SEQFS_OK;
 }
