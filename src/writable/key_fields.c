@@ -13,28 +13,9 @@ enum {
 
 #define MODIFIED_NUL bytes_of("\xc0\x80", 2)
 
-/* Walks the fields of a flat schema. A bare class is one field with no shape. */
-typedef struct key_field {
-    const writable *type; /* NULL after the last */
-    const shape *shape;
-} key_field;
-
-static key_field field_at(const shape *item) {
-    return (key_field){item ? item->first->scalar : NULL, item};
-}
-
-static key_field first_field(const schema *self) {
-    return self->given.root ? field_at(self->given.root->first) : (key_field){self->class, NULL};
-}
-
-static key_field next_field(key_field at) {
-    return field_at(at.shape ? at.shape->next : NULL);
-}
-
-static RESULT blame(key_field at, seqfs_status status, seqfs_error *error) {
-    if (!at.shape || status != SEQFS_ERR_INVALID)
-        return scalar_blame(at.type, status, error);
-    error_prefix(error, "field '%s' (%s)", quote(at.shape->name).text, at.type->name);
+static RESULT blame(const shape *field, seqfs_status status, seqfs_error *error) {
+    if (status == SEQFS_ERR_INVALID)
+        error_prefix(error, "field '%s' (%s)", quote(field->name).text, field->first->scalar->name);
     return status;
 }
 
@@ -48,10 +29,10 @@ static inline RESULT put_fields(const schema *self, bytes serialised, void (*put
         return SEQFS_OK;
     }
     parser input = parser_of(serialised);
-    key_field at = first_field(self);
-    for (; at.type && scalar_read(at.type, &input, &value, error) == SEQFS_OK; at = next_field(at))
+    const shape *field = self->given.root->first;
+    for (; field && scalar_read(field->first->scalar, &input, &value, error) == SEQFS_OK; field = field->next)
         put(&value, out);
-    return at.type || input.rest.size ? schema_check(self, serialised, error) : SEQFS_OK;
+    return field || input.rest.size ? schema_check(self, serialised, error) : SEQFS_OK;
 }
 
 static uint64_t sign_bit(const writable *type) {
@@ -126,8 +107,10 @@ seqfs_status fields_to_sort(const schema *self, bytes serialised, buffer *out, s
 
 seqfs_status fields_from_sort(const schema *self, bytes sort, buffer *out, seqfs_error *error) {
     parser input = parser_of(sort);
-    for (key_field at = first_field(self); at.type; at = next_field(at))
-        TRY(blame(at, serialise_sortable(at.type, &input, out, error), error));
+    if (!self->given.root)
+        return scalar_blame(self->class, serialise_sortable(self->class, &input, out, error), error);
+    for (const shape *field = self->given.root->first; field; field = field->next)
+        TRY(blame(field, serialise_sortable(field->first->scalar, &input, out, error), error));
     return SEQFS_OK;
 }
 
@@ -153,7 +136,9 @@ static void put_escaped(const scalar *value, buffer *out) {
     }
 }
 
-static RESULT serialise_escaped(const writable *type, bytes text, buffer *out, seqfs_error *error) {
+static RESULT serialise_named(const writable *type, bytes text, buffer *out, seqfs_error *error) {
+    if (!writable_has_characters(type))
+        return scalar_parse(type, text, out, error);
     AUTO_BUFFER payload = {0};
     while (text.size) {
         uint32_t code;
@@ -188,14 +173,14 @@ seqfs_status fields_to_name(const schema *self, bytes serialised, buffer *out, s
 }
 
 seqfs_status fields_from_name(const schema *self, bytes name, buffer *out, seqfs_error *error) {
-    for (key_field at = first_field(self); at.type; at = next_field(at)) {
-        bytes text = name;
-        if (at.shape && text_split(&name, SEPARATOR, &text) != (at.shape->next != NULL))
+    if (!self->given.root)
+        return scalar_blame(self->class, serialise_named(self->class, name, out, error), error);
+    for (const shape *field = self->given.root->first; field; field = field->next) {
+        bytes text;
+        if (text_split(&name, SEPARATOR, &text) != (field->next != NULL))
             return fail(error, SEQFS_ERR_INVALID, "a name must have these fields, with commas between them: %s",
                         self->given.text);
-        seqfs_status status = writable_has_characters(at.type) ? serialise_escaped(at.type, text, out, error)
-                                                               : scalar_parse(at.type, text, out, error);
-        TRY(blame(at, status, error));
+        TRY(blame(field, serialise_named(field->first->scalar, text, out, error), error));
     }
     return SEQFS_OK;
 }
