@@ -79,10 +79,8 @@ static RESULT parse_type(statement *self, shape *parent);
 static RESULT parse_number(statement *self, int least, int most, int *out) {
     bytes start = self->rest;
     bytes word = sql_take_word(&self->rest);
-    bool is_number = word.size <= 5 && sql_take(&(bytes){word.data, word.size}, "#");
-    *out = 0;
-    for (size_t i = 0; is_number && i < word.size; i++)
-        *out = *out * 10 + (word.data[i] - '0');
+    bool is_number = word.size && word.size <= 5 && text_span(word, DIGITS) == word.size;
+    *out = is_number ? (int)digits_value(0, word) : 0;
     char wanted[48];
     (void)snprintf(wanted, sizeof wanted, "a number from %d to %d", least, most);
     return is_number && *out >= least && *out <= most ? SEQFS_OK : sql_refuse(start, wanted, self->error);

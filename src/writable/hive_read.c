@@ -18,13 +18,6 @@ size_t hive_item_size(const row_format *format, bytes text, uint8_t separator) {
     return MIN(size, text.size);
 }
 
-/* `so_far` with these digits after it, or UINT64_MAX if that is about as much. */
-static inline uint64_t value_of(uint64_t so_far, bytes digits) {
-    for (size_t i = 0; i < digits.size; i++)
-        so_far = so_far < UINT64_MAX / 10 ? so_far * 10 + (uint64_t)(digits.data[i] - '0') : UINT64_MAX;
-    return so_far;
-}
-
 static bytes trim_as_java(bytes text) {
     while (text.size && text.data[0] <= ' ')
         text = bytes_after(text, 1);
@@ -40,7 +33,7 @@ static datum *read_integer(bytes text, size_t width, reading *in) {
     numeral number;
     if (!text_take_numeral(&text, &number) || text.size)
         return NULL;
-    uint64_t size = value_of(0, number.whole);
+    uint64_t size = digits_value(0, number.whole);
     if (size >= ((uint64_t)1 << (8 * width - 1)) + number.is_negative)
         return NULL;
     return make_integer(in, (int64_t)(number.is_negative ? -size : size));
@@ -70,8 +63,8 @@ static datum *read_text_of_real(bytes text, size_t width, reading *in) {
     if (!text_take_numeral(&rest, &number) || rest.size ||
         number.whole.size + number.fraction.size > EXACT_DIGITS(width))
         return read_odd_real(text, width, in);
-    double digits = (double)value_of(value_of(0, number.whole), number.fraction);
-    double divisor = (double)value_of(1, bytes_of("000000000000000", number.fraction.size));
+    double digits = (double)digits_value(digits_value(0, number.whole), number.fraction);
+    double divisor = (double)digits_value(1, bytes_of("000000000000000", number.fraction.size));
     divisor = number.is_negative ? -divisor : divisor;
     return make_real(in,
                      width == 4 ? (binary32){.value = (float)digits / (float)divisor}.bits
@@ -88,9 +81,9 @@ static datum *read_decimal(bytes text, logical_type type, reading *in) {
     if (text_take_mark(&text, "eE")) {
         int64_t sign = text_take_minus(&text) ? -1 : 1;
         bytes power = text_take_digits(&text);
-        if (!number.whole.size || !power.size || value_of(0, power) > 99)
+        if (!number.whole.size || !power.size || digits_value(0, power) > 99)
             return NULL;
-        point += sign * (int64_t)value_of(0, power);
+        point += sign * (int64_t)digits_value(0, power);
     }
     int whole_limit = type.precision - type.scale;
     for (int64_t i = 0; i < point - whole_limit; i++)
@@ -126,7 +119,7 @@ static inline bool take_part(bytes *rest, size_t fewest, size_t most, const char
     int64_t sign = text_take_minus(rest) ? -1 : 1;
     bytes digits = text_take_digits(rest);
     size -= rest->size;
-    *out = sign * (int64_t)MIN(value_of(0, digits), (uint64_t)INT32_MAX + 1);
+    *out = sign * (int64_t)MIN(digits_value(0, digits), (uint64_t)INT32_MAX + 1);
     return digits.size && size >= fewest && size <= most && *out == (int32_t)*out &&
            (!mark || text_take_mark(rest, mark));
 }
@@ -147,7 +140,7 @@ static datum *read_moment(bytes text, bool has_time, reading *in) {
         bytes digits = text_take_digits(&text);
         if (digits.size == 0 || digits.size > 9)
             return NULL;
-        at.nanos = (int32_t)value_of(value_of(0, digits), bytes_of("00000000", 9 - digits.size));
+        at.nanos = (int32_t)digits_value(digits_value(0, digits), bytes_of("00000000", 9 - digits.size));
     }
     return text.size ? NULL : make_moment(in, at);
 }

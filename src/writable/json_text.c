@@ -46,12 +46,7 @@ bool json_take(bytes *rest, char mark) {
 }
 
 seqfs_status json_refuse(bytes rest, const char *wanted, seqfs_error *error) {
-    rest = bytes_trim(rest);
-    bytes line = bytes_take_item(&rest, '\n');
-    if (line.size == 0)
-        return fail(error, SEQFS_ERR_INVALID, "expected %s, but the text ends", wanted);
-    return fail(error, SEQFS_ERR_INVALID, "expected %s, not '%s'", wanted,
-                quote(bytes_trim(bytes_first(line, 60))).text);
+    return text_refuse(text_trim_start(rest), wanted, "text", error);
 }
 
 bytes json_take_word(bytes *rest) {

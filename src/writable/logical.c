@@ -57,8 +57,7 @@ static bool split_number(bytes text, spelled_number *out) {
         bytes power = text_take_digits(&text);
         if (power.size == 0 || power.size > 10)
             return false;
-        for (size_t i = 0; i < power.size; i++)
-            out->scale = out->scale * 10 + (int64_t)(sign * (power.data[i] - '0'));
+        out->scale = sign * (int64_t)digits_value(0, power);
     }
     out->scale += (int64_t)out->digits.fraction.size;
     return out->digits.whole.size && !text.size && out->scale == (int32_t)out->scale;

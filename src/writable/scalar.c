@@ -73,10 +73,7 @@ static RESULT read_integer(parser *input, scalar *out, seqfs_error *error) {
     uint64_t stored = read_number(out->type, input);
     out->bits = out->type->vint ? stored : sign_extend(stored, out->type->width);
     int64_t value = (int64_t)out->bits;
-    int64_t highest = highest_integer(out->type);
-    if (value > highest || value < -highest - 1)
-        return fail(error, SEQFS_ERR_INVALID, "%" PRId64 " is out of range", value);
-    return SEQFS_OK;
+    return scalar_holds(out->type, value) ? SEQFS_OK : fail(error, SEQFS_ERR_INVALID, "%" PRId64 " is out of range", value);
 }
 
 seqfs_status scalar_read(const writable *type, parser *input, scalar *out, seqfs_error *error) {
@@ -198,20 +195,16 @@ bool payload_from_hex(bytes digits, buffer *out) {
 }
 
 static RESULT parse_integer(const writable *type, bytes text, uint64_t *bits, seqfs_error *error) {
-    bool negative = text.data[0] == '-';
-    bytes digits = bytes_after(text, negative || text.data[0] == '+');
-    uint64_t magnitude = 0;
-    bool overflow = false;
-    size_t count = 0;
-    for (; count < digits.size && digits.data[count] >= '0' && digits.data[count] <= '9'; count++)
-        overflow = overflow || __builtin_mul_overflow(magnitude, 10, &magnitude) ||
-                   __builtin_add_overflow(magnitude, digits.data[count] - '0', &magnitude);
-    if (count == 0 || count < digits.size)
+    bytes rest = text;
+    bool negative = text_take_minus(&rest);
+    bytes digits = text_take_digits(&rest);
+    if (digits.size == 0 || rest.size)
         return fail(error, SEQFS_ERR_INVALID, "'%s' is not a whole number; write only digits, like 1234 or -5",
                     quote(text).text);
     int64_t highest = highest_integer(type);
     int64_t lowest = type->is_unsigned ? 0 : -highest - 1;
-    if (overflow || magnitude > (negative ? -(uint64_t)lowest : (uint64_t)highest))
+    uint64_t magnitude = digits_value(0, digits);
+    if (magnitude > (negative ? -(uint64_t)lowest : (uint64_t)highest))
         return fail(error, SEQFS_ERR_INVALID, "%s is out of range: %s holds %" PRId64 " to %" PRId64, quote(text).text,
                     type->name, lowest, highest);
     *bits = negative ? -magnitude : magnitude;

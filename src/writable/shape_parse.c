@@ -78,10 +78,7 @@ static bool takes_keyword(grammar *self, const char *keyword) {
 
 static RESULT refuse(grammar *self, const char *wanted) {
     skip_space(self);
-    bytes line = bytes_take_item(&self->rest, '\n');
-    if (line.size == 0)
-        return fail(self->error, SEQFS_ERR_INVALID, "expected %s, but the schema ends", wanted);
-    return fail(self->error, SEQFS_ERR_INVALID, "expected %s, not '%s'", wanted, quote(bytes_first(line, 60)).text);
+    return text_refuse(self->rest, wanted, "schema", self->error);
 }
 
 /* Takes a mark, and copies it to the canonical text. */

@@ -10,10 +10,6 @@ static bool starts_with(bytes text, const char *start) {
     return bytes_start_with(text, bytes_of_string(start));
 }
 
-static bytes first_line(bytes text) {
-    return bytes_first(text, text_span_until(text, "\r\n"));
-}
-
 /* 0 if it has no end. */
 static size_t size_of_comment(bytes text) {
     size_t end = 2 + bytes_find(bytes_after(text, 2), bytes_of_string("*/"));
@@ -23,7 +19,7 @@ static size_t size_of_comment(bytes text) {
 bytes sql_skip_space(bytes rest) {
     for (size_t size = 1; size; rest = bytes_after(rest, size))
         size = starts_with(rest, "+-")                             ? text_span(rest, "+-")
-               : starts_with(rest, "--") || starts_with(rest, "#") ? first_line(rest).size
+               : starts_with(rest, "--") || starts_with(rest, "#") ? text_span_until(rest, "\r\n")
                : starts_with(rest, "/*")                           ? size_of_comment(rest)
                : starts_with(rest, NO_BREAK_SPACE)                 ? strlen(NO_BREAK_SPACE)
                : starts_with(rest, HEADING " ")                    ? strlen(HEADING) /* which a long table repeats */
@@ -152,8 +148,5 @@ void sql_put_string(bytes text, buffer *out) {
 }
 
 seqfs_status sql_refuse(bytes rest, const char *wanted, seqfs_error *error) {
-    bytes line = bytes_trim(bytes_first(first_line(sql_skip_space(rest)), 60));
-    if (line.size == 0)
-        return fail(error, SEQFS_ERR_INVALID, "expected %s, but the schema ends", wanted);
-    return fail(error, SEQFS_ERR_INVALID, "expected %s, not '%s'", wanted, quote(line).text);
+    return text_refuse(sql_skip_space(rest), wanted, "schema", error);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "base/error.h"
 
 static inline int letter_lower(int letter) {
     return letter >= 'A' && letter <= 'Z' ? letter | 0x20 : letter;
@@ -86,6 +87,13 @@ static inline bytes text_take_digits(bytes *rest) {
     return text_take(rest, count);
 }
 
+/* `so_far` with these digits after it, or UINT64_MAX if that is about as much. */
+static inline uint64_t digits_value(uint64_t so_far, bytes digits) {
+    for (size_t i = 0; i < digits.size; i++)
+        so_far = so_far < UINT64_MAX / 10 ? so_far * 10 + (uint64_t)(digits.data[i] - '0') : UINT64_MAX;
+    return so_far;
+}
+
 /* A number as it is spelled, up to its exponent. */
 typedef struct numeral {
     bool is_negative;
@@ -106,4 +114,12 @@ static inline uint8_t numeral_digit(const numeral *self, int64_t index) {
     return (size_t)index < self->whole.size ? self->whole.data[index]
            : after < self->fraction.size    ? self->fraction.data[after]
                                             : '0';
+}
+
+/* SEQFS_ERR_INVALID: `wanted` was expected where `rest` starts, in a `whole` such as a schema. */
+static inline RESULT text_refuse(bytes rest, const char *wanted, const char *whole, seqfs_error *error) {
+    bytes line = bytes_trim(bytes_first(rest, text_span_until(bytes_first(rest, 60), "\r\n")));
+    if (line.size == 0)
+        return fail(error, SEQFS_ERR_INVALID, "expected %s, but the %s ends", wanted, whole);
+    return fail(error, SEQFS_ERR_INVALID, "expected %s, not '%s'", wanted, quote(line).text);
 }
