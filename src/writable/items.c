@@ -186,18 +186,6 @@ static RESULT spell(const spelling *self, const seqfs_item *item, value_event ev
     return self->to.take(self->to.context, &inner, self->error);
 }
 
-static RESULT put_payload(const writable *class, const seqfs_item *value, buffer *out, seqfs_error *error) {
-    AUTO_BUFFER converted = {0};
-    bytes payload = value->text;
-    if (class->charset != CHARSET_UTF8 && charset_is_valid(CHARSET_UTF8, payload)) {
-        charset_convert(CHARSET_UTF8, payload, class->charset, &converted);
-        TRY(buffer_check(&converted, error));
-        payload = buffer_bytes(&converted);
-    }
-    TRY(scalar_write(&(scalar){class, .payload = payload}, out, error));
-    return buffer_check(out, error);
-}
-
 /* Without this, the refusal would speak of JSON. */
 static RESULT check_kind(const writable *class, const seqfs_item *value, seqfs_error *error) {
     static const char *const names[] = {"nothing", "a boolean", "an integer",  "a number", "a float",
@@ -221,7 +209,7 @@ static bool put_plain_scalar(const writable *type, const seqfs_item *item, buffe
     seqfs_error ignored;
     scalar value = {type, .bits = (uint64_t)item->integer};
     if (writable_has_length(type))
-        return is_string(item) && put_payload(type, item, out, &ignored) == SEQFS_OK;
+        return is_string(item) && scalar_write_text(type, item->text, out, &ignored) == SEQFS_OK;
     bool is_exact = item->kind == SEQFS_INTEGER && item->integer >= INT32_MIN && item->integer <= INT32_MAX;
     if (type->kind == KIND_FLOAT && !type->little_endian && (item->kind == SEQFS_REAL || is_exact)) {
         double real = is_exact ? (double)item->integer : item->real;
@@ -329,7 +317,7 @@ seqfs_status items_serialise(const printer *type, const seqfs_item *value, buffe
     if (!schema_decodes_all(described)) {
         TRY(check_kind(class, value, error));
         if (writable_has_length(class) || class->kind == KIND_OPAQUE)
-            return put_payload(class, value, out, error);
+            return scalar_write_text(class, value->text, out, error);
         if (put_plain_scalar(class, value, out))
             return buffer_check(out, error);
     } else if (!described->why_lossy && put_plain(described->given.root, value, out) && !out->failed) {

@@ -121,12 +121,10 @@ static RESULT parse_class_text(const writable *class, bytes text, buffer *out, s
         return SEQFS_OK;
     if (!writable_has_length(class))
         return scalar_parse(class, bytes_trim(text), out, error);
+    if (class->kind == KIND_TEXT)
+        return scalar_write_text(class, text, out, error);
     AUTO_BUFFER payload = {0};
-    if (class->kind == KIND_BINARY)
-        TRY(parse_spaced_hex(text, &payload, error));
-    else
-        charset_convert(charset_is_valid(CHARSET_UTF8, text) ? CHARSET_UTF8 : class->charset, text, class->charset,
-                        &payload);
+    TRY(parse_spaced_hex(text, &payload, error));
     TRY(buffer_check(&payload, error));
     return scalar_write(&(scalar){.type = class, .payload = buffer_bytes(&payload)}, out, error);
 }

@@ -151,6 +151,17 @@ seqfs_status scalar_write(const scalar *self, buffer *out, seqfs_error *error) {
     return SEQFS_OK;
 }
 
+seqfs_status scalar_write_text(const writable *type, bytes text, buffer *out, seqfs_error *error) {
+    AUTO_BUFFER converted = {0};
+    if (type->charset != CHARSET_UTF8 && charset_is_valid(CHARSET_UTF8, text)) {
+        charset_convert(CHARSET_UTF8, text, type->charset, &converted);
+        TRY(buffer_check(&converted, error));
+        text = buffer_bytes(&converted);
+    }
+    TRY(scalar_write(&(scalar){type, .payload = text}, out, error));
+    return buffer_check(out, error);
+}
+
 void scalar_print(const scalar *self, buffer *out) {
     switch (self->type->kind) {
     case KIND_NULL:

@@ -30,6 +30,9 @@ bool scalar_holds(const writable *type, int64_t value);
 /* Serialises the value as Java does. Fails when the type cannot hold the payload. */
 RESULT scalar_write(const scalar *self, buffer *out, seqfs_error *error);
 
+/* The same for a payload that is put into the type's charset if it is valid UTF-8. This one checks `out`. */
+RESULT scalar_write_text(const writable *type, bytes text, buffer *out, seqfs_error *error);
+
 /* For a type with a length. Reading gives false when the length is cut off or out of range. */
 bool scalar_read_length(const writable *type, parser *input, uint64_t *length);
 RESULT scalar_write_length(const writable *type, uint64_t length, buffer *out, seqfs_error *error);
