@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/charset.h"
+#include "writable/words.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -39,8 +40,7 @@ static datum *find_step(const datum *self, bytes *path) {
                 continue;
             name = datum_is_string(key) ? key->text : spell(key->integer, &room);
         }
-        if (bytes_start_with(*path, name) && (name.size == path->size || path->data[name.size] == '.') &&
-            name.size > best_size) {
+        if (field_path_starts_with(*path, name) && name.size > best_size) {
             best = item;
             best_size = name.size;
         }

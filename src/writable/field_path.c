@@ -30,7 +30,7 @@ static bool takes_name(path_walk *self, bytes name, bytes *path) {
         buffer_put(self->names, bytes_of(",", self->names->size > 0));
         buffer_put(self->names, name);
     }
-    if (!bytes_start_with(*path, name) || (path->size > name.size && path->data[name.size] != '.'))
+    if (!field_path_starts_with(*path, name))
         return false;
     self->starts_as_name |= path->size == self->whole.size;
     *path = bytes_after(*path, name.size + 1);

@@ -2,6 +2,7 @@
 #include "writable/outline.h"
 
 #include "writable/schema.h"
+#include "writable/words.h"
 
 /* Classes that hold each other can spell a very large tree in a few words. */
 #define SHAPE_BUDGET 20000
@@ -180,7 +181,7 @@ static outline **find_field(outline **at, bytes path) {
         }
         for (outline **each = &(*at)->first; (*at)->kind == OUTLINE_STRUCT && *each; each = &(*each)->next) {
             bytes name = bytes_of_string((*each)->name);
-            if (!bytes_start_with(path, name) || (name.size < path.size && path.data[name.size] != '.'))
+            if (!field_path_starts_with(path, name))
                 continue;
             if (best) /* which of them counts depends on those that a value has */
                 return NULL;

@@ -129,8 +129,7 @@ static shape *find_field(const shape *items, bytes path, bool descends) {
         if (item->kind == SHAPE_FIELD && bytes_equal(item->name, path))
             match = item;
         else if (item->kind == SHAPE_FIELD && descends && item->first && item->first->kind == SHAPE_STRUCT &&
-                 bytes_start_with(path, item->name) &&
-                 bytes_start_with(bytes_after(path, item->name.size), bytes_of_string(".")))
+                 field_path_starts_with(path, item->name))
             match = find_field(item->first, bytes_after(path, item->name.size + 1), true);
         found = match ? match : found;
     }

@@ -39,6 +39,11 @@ static inline bool text_split(bytes *rest, char separator, bytes *piece) {
     return found;
 }
 
+/* Whether `name` is the first step of a path with dots in it, or all of it. */
+static inline bool field_path_starts_with(bytes path, bytes name) {
+    return bytes_start_with(path, name) && (path.size <= name.size || path.data[name.size] == '.');
+}
+
 /* Whether Java allows the byte in an identifier. Every character beyond ASCII passes. */
 static inline bool byte_is_of_identifier(uint8_t byte) {
     int letter = letter_lower(byte);
