@@ -29,7 +29,7 @@ seqfs_status given_sort_key(const seqfs_datum *given, const part *of, const prin
     if (given->form == SEQFS_PRINTED) {
         if (key_sort_spelled(of, given->bytes, of->view->options.decode, &out->made, error) != SEQFS_OK)
             return error_prefix(error, "%s", quote(given->bytes).text);
-    } else if (given->form == SEQFS_DECODED && key_type_why_lossy(of->view->keys) &&
+    } else if (given->form == SEQFS_DECODED && schema_why_lossy(of->view->keys) &&
                items_need_name(keys, given->items)) {
         TRY(items_put_name(given->items, &out->made, error));
     } else {

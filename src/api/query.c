@@ -34,8 +34,7 @@ static RESULT narrow(seqfs_cursor *self, condition kind, const seqfs_datum *give
     if (!given->form)
         return SEQFS_OK;
     const seq_archive *archive = self->records->archive;
-    if (kind == HAS_PREFIX && key_type_style(archive->view.keys) != KEY_BYTES &&
-        !key_type_why_lossy(archive->view.keys))
+    if (kind == HAS_PREFIX && key_type_style(archive->view.keys) != KEY_BYTES && !schema_why_lossy(archive->view.keys))
         return fail(error, SEQFS_ERR_INVALID, "%s: a prefix needs keys that are text or bytes, not %s" ADVISE_KEY_RANGE,
                     archive->layout.path, quote(archive_key_class(archive)).text);
     AUTO_SORT_KEY bound = {0};

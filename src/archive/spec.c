@@ -72,8 +72,8 @@ static seqfs_status keep_schema(seq_format *format, buffer *metadata, bool of_ke
 /* Only what can be written back is kept, since the rest may need classes that the next reader lacks. */
 static seqfs_status keep_schemas(const archive_request *asked, const view *tried, bool is_new, buffer *metadata,
                                  archive_spec *out, seqfs_error *error) {
-    const char *of_keys = key_type_why_lossy(tried->keys) ? NULL : tried->options.key_schema;
-    const char *of_values = value_type_why_lossy(tried->values) ? NULL : tried->options.value_schema;
+    const char *of_keys = schema_why_lossy(tried->keys) ? NULL : tried->options.key_schema;
+    const char *of_values = schema_why_lossy(tried->values) ? NULL : tried->options.value_schema;
     bool wraps_keys = is_new && !asked->key_class && !tried->takes_key_schema;
     bool wraps_values = is_new && !asked->value_class && !tried->takes_value_schema;
     if (of_keys && wraps_keys && out->container == CONTAINER_MAP)

@@ -148,14 +148,13 @@ static seqfs_status convert(const runfile *old, attribute_note note, const seq_f
     buffer_put_u8(&text, 0);
     TRY(buffer_check(&text, error));
     AUTO(key_type) *from = NULL;
-    TRY(key_type_open(data->header.format.key_class, &(decode_options){.schema = (const char *)text.data}, &from,
-                      error));
+    TRY(schema_open(data->header.format.key_class, &(decode_options){.schema = (const char *)text.data}, &from, error));
     AUTO(sorter) *sorted = NULL;
     TRY(sorter_open(SORTER_MEMORY, &sorted, error));
     TRY(sort_again(old, from, seen->keys, sorted, error));
     runfile_update update = {.kind = &attribute_store_kind};
     TRY(sorter_finish(sorted, &update.changes, error));
-    note.key_schema = bytes_of_string(key_type_schema(seen->keys));
+    note.key_schema = bytes_of_string(schema_identity(seen->keys));
     buffer_clear(&text);
     TRY(attribute_note_encode(&note, &text, error));
     update.note = buffer_bytes(&text);
@@ -186,7 +185,7 @@ seqfs_status attribute_store_open(const snapshot *state, const part *parts, size
     TRY(attribute_note_decode(store, &note, error));
     if (!belongs_to(&note, parts, count) && !state->first_sync_in_doubt)
         return fail(error, SEQFS_ERR_CONFLICT, "%s: belongs to other data", io->path);
-    if (!bytes_is(note.key_schema, key_type_schema(seen->keys))) {
+    if (!bytes_is(note.key_schema, schema_identity(seen->keys))) {
         seqfs_status status = convert(store, note, &parts->data, seen, out, error);
         return status == SEQFS_ERR_INVALID ? error_prefix(error, "%s", io->path) : status;
     }

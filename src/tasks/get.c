@@ -19,7 +19,7 @@ static seqfs_status parse_spelled(const part *of, bytes spelled, bool decoded, b
 }
 
 seqfs_status key_sort_spelled(const part *of, bytes spelled, bool decoded, buffer *out, seqfs_error *error) {
-    if (decoded && key_type_why_lossy(of->view->keys)) /* such keys sort by their spelling */
+    if (decoded && schema_why_lossy(of->view->keys)) /* such keys sort by their spelling */
         return buffer_set(out, spelled, error);
     AUTO_BUFFER serialised = {0};
     AUTO_BUFFER scratch = {0};

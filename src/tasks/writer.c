@@ -168,7 +168,7 @@ seqfs_status record_writer_finish(record_writer *self, const runfile *entries, s
     if (self->sorter)
         TRY(write_all_sorted(self, error));
     TRY(context_check(self->spec.context, error));
-    TRY(builder_finish(self->builder, entries, entries ? key_type_schema(self->view->keys) : NULL, error));
+    TRY(builder_finish(self->builder, entries, entries ? schema_identity(self->view->keys) : NULL, error));
     privacy_apply(self->at, &self->directory_like);
     if (self->sorter && spec_hashes_keys(&self->spec) && self->records > 1 && !self->has_keys)
         context_warn(self->spec.context, SEQFS_OK,

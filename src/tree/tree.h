@@ -59,9 +59,9 @@ RESULT tree_check_request(tree *self, const archive_request *asked, seqfs_error 
  * A directory of archives has no store. */
 struct store *tree_store(tree *self);
 name_view tree_names(const tree *self);
-struct key_type;
+struct schema;
 /* Replaces `out` with the sort key whose whole path in the view is `name`. NOT_FOUND when there is none. */
-RESULT name_to_key(const struct key_type *keys, name_view names, bytes name, buffer *out, seqfs_error *error);
+RESULT name_to_key(const struct schema *keys, name_view names, bytes name, buffer *out, seqfs_error *error);
 
 /* Adds a reference to a node that has one. */
 void tree_retain(tree *self, node *held);

@@ -1,7 +1,6 @@
 #include "writable/items.h"
 
 #include "writable/decimal.h"
-#include "writable/flat.h"
 #include "writable/json_sink.h"
 #include "writable/schema.h"
 #include "writable/words.h"
@@ -311,19 +310,18 @@ static bool put_plain(const shape *what, const seqfs_item *item, buffer *out) {
 }
 
 seqfs_status items_serialise(const printer *type, const seqfs_item *value, buffer *out, seqfs_error *error) {
-    const schema *described = printer_schema(type);
-    const writable *class = described->class;
+    const writable *class = type->class;
     size_t start = out->size;
-    if (!schema_decodes_all(described)) {
+    if (!schema_decodes_all(type)) {
         TRY(check_kind(class, value, error));
         if (writable_has_length(class) || class->kind == KIND_OPAQUE)
             return scalar_write_text(class, value->text, out, error);
         if (put_plain_scalar(class, value, out))
             return buffer_check(out, error);
-    } else if (!described->why_lossy && put_plain(described->given.root, value, out) && !out->failed) {
+    } else if (!type->why_lossy && put_plain(type->given.root, value, out) && !out->failed) {
         bytes written = bytes_after(buffer_bytes(out), start);
-        if ((printer_flat(type)->count || schema_check(described, written, error) == SEQFS_OK) &&
-            schema_check_class(described, written, error) == SEQFS_OK)
+        if ((type->flat.count || schema_check(type, written, error) == SEQFS_OK) &&
+            schema_check_class(type, written, error) == SEQFS_OK)
             return SEQFS_OK;
     }
     out->size = start;
@@ -334,8 +332,7 @@ seqfs_status items_serialise(const printer *type, const seqfs_item *value, buffe
 }
 
 bool items_need_name(const printer *type, const seqfs_item *key) {
-    const schema *keys = printer_schema(type);
-    return keys->why_lossy && !(keys->guess && key->kind == SEQFS_BYTES);
+    return type->why_lossy && !(type->guess && key->kind == SEQFS_BYTES);
 }
 
 seqfs_status items_put_name(const seqfs_item *key, buffer *out, seqfs_error *error) {

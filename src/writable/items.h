@@ -17,5 +17,5 @@ RESULT items_serialise(const printer *type, const seqfs_item *value, buffer *out
 /* Whether a key has only a name, since its decoding cannot be undone. */
 bool items_need_name(const printer *type, const seqfs_item *key);
 
-/* Adds that name, as DECODED_NAME has it. */
+/* Adds that name, as PRINTED_NAME has it. */
 RESULT items_put_name(const seqfs_item *key, buffer *out, seqfs_error *error);

@@ -8,54 +8,16 @@
     "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"                                                 \
     "misfit"
 
-struct key_type {
-    schema schema;
-    key_style style;
-    bool allows_malformed;
-};
-
-static key_style style_of(const schema *keys) {
-    if (!schema_is_bare(keys))
-        return keys->why_lossy ? KEY_OPAQUE : KEY_PRINTED;
-    if (writable_has_length(keys->class))
-        return KEY_BYTES;
-    return keys->class->kind == KIND_NULL ? KEY_NULL : keys->class->kind == KIND_OPAQUE ? KEY_OPAQUE : KEY_PRINTED;
-}
-
-seqfs_status key_type_open(bytes class_name, const decode_options *asked, key_type **out, seqfs_error *error) {
-    AUTO(key_type) *self = calloc(1, sizeof *self);
-    if (!self)
-        return fail_memory(error);
-    TRY(schema_init(&self->schema, class_name, asked, error));
-    self->style = style_of(&self->schema);
-    *out = STEAL(self);
-    return SEQFS_OK;
-}
-
-void key_type_close(key_type *self) {
-    if (self)
-        schema_free(&self->schema);
-    free(self);
-}
-
 key_style key_type_style(const key_type *self) {
-    return self->style;
-}
-
-const char *key_type_schema(const key_type *self) {
-    return schema_identity(&self->schema);
-}
-
-const char *key_type_given_schema(const key_type *self) {
-    return self->schema.given.text;
-}
-
-const char *key_type_why_lossy(const key_type *self) {
-    return self->schema.why_lossy;
+    if (!schema_is_bare(self))
+        return self->why_lossy ? KEY_OPAQUE : KEY_PRINTED;
+    if (writable_has_length(self->class))
+        return KEY_BYTES;
+    return self->class->kind == KIND_NULL ? KEY_NULL : self->class->kind == KIND_OPAQUE ? KEY_OPAQUE : KEY_PRINTED;
 }
 
 void key_type_allow_malformed(key_type *self) {
-    self->allows_malformed = self->style != KEY_OPAQUE && !*key_type_schema(self);
+    self->allows_malformed = schema_is_bare(self) && self->class->kind != KIND_OPAQUE;
 }
 
 bool key_is_malformed(const key_type *self, bytes sort) {
@@ -76,14 +38,14 @@ static RESULT put_name(const schema *keys, bytes serialised, buffer *out, seqfs_
 }
 
 static RESULT sort_by_class(const key_type *self, bytes serialised, buffer *scratch, bytes *sort, seqfs_error *error) {
-    if (self->style == KEY_PRINTED || self->schema.why_lossy) {
+    if (key_type_style(self) == KEY_PRINTED || self->why_lossy) {
         buffer_clear(scratch);
-        TRY(put_sort(&self->schema, serialised, scratch, error));
+        TRY(put_sort(self, serialised, scratch, error));
         TRY(buffer_check(scratch, error));
         *sort = buffer_bytes(scratch);
     } else {
         scalar value;
-        TRY(scalar_read_all(self->schema.class, serialised, SEQFS_ERR_DAMAGED, &value, error));
+        TRY(scalar_read_all(self->class, serialised, SEQFS_ERR_DAMAGED, &value, error));
         *sort = value.payload;
     }
     return SEQFS_OK;
@@ -103,7 +65,7 @@ seqfs_status key_to_sort(const key_type *self, bytes serialised, buffer *scratch
 /* A sort key is whatever comes back unchanged from its serialised form. */
 static RESULT serialise_fields(const key_type *self, bytes sort, buffer *out, seqfs_error *error) {
     size_t start = out->size;
-    TRY((is_decoded(&self->schema) ? decoded_from_sort : fields_from_sort)(&self->schema, sort, out, error));
+    TRY((is_decoded(self) ? decoded_from_sort : fields_from_sort)(self, sort, out, error));
     TRY(buffer_check(out, error));
     AUTO_BUFFER scratch = {0};
     bytes again;
@@ -117,11 +79,11 @@ seqfs_status key_from_sort(const key_type *self, bytes sort, buffer *out, seqfs_
         return buffer_check(out, error);
     }
     size_t start = out->size;
-    seqfs_status status = self->style == KEY_PRINTED || self->schema.why_lossy
+    seqfs_status status = key_type_style(self) == KEY_PRINTED || self->why_lossy
                               ? serialise_fields(self, sort, out, error)
-                              : scalar_write(&(scalar){.type = self->schema.class, .payload = sort}, out, error);
+                              : scalar_write(&(scalar){.type = self->class, .payload = sort}, out, error);
     if (status == SEQFS_OK)
-        status = schema_check_class(&self->schema, bytes_after(buffer_bytes(out), start), error);
+        status = schema_check_class(self, bytes_after(buffer_bytes(out), start), error);
     if (status == SEQFS_OK && out->size - start >= KEY_SIZE_LIMIT)
         status = fail(error, SEQFS_ERR_INVALID, "a key must be shorter than %zu bytes", KEY_SIZE_LIMIT);
     return output_finish(out, start, status, error);
@@ -131,22 +93,22 @@ seqfs_status key_print(const key_type *self, bytes sort, buffer *out, seqfs_erro
     AUTO_BUFFER serialised = {0};
     TRY(serialise_fields(self, sort, &serialised, error));
     size_t start = out->size;
-    return output_finish(out, start, put_name(&self->schema, buffer_bytes(&serialised), out, error), error);
+    return output_finish(out, start, put_name(self, buffer_bytes(&serialised), out, error), error);
 }
 
 seqfs_status key_parse(const key_type *self, bytes text, buffer *out, seqfs_error *error) {
     AUTO_BUFFER serialised = {0};
-    TRY((is_decoded(&self->schema) ? schema_parse_all : fields_from_name)(&self->schema, text, &serialised, error));
+    TRY((is_decoded(self) ? schema_parse_all : fields_from_name)(self, text, &serialised, error));
     TRY(buffer_check(&serialised, error));
-    TRY(schema_check_class(&self->schema, buffer_bytes(&serialised), error));
+    TRY(schema_check_class(self, buffer_bytes(&serialised), error));
     AUTO_BUFFER name = {0};
-    TRY(put_name(&self->schema, buffer_bytes(&serialised), &name, error));
+    TRY(put_name(self, buffer_bytes(&serialised), &name, error));
     TRY(buffer_check(&name, error));
     if (!bytes_equal(buffer_bytes(&name), text))
         return fail(error, SEQFS_ERR_INVALID, "the key '%s' must be spelled '%s'", quote(text).text,
                     quote(buffer_bytes(&name)).text);
     size_t start = out->size;
-    return output_finish(out, start, put_sort(&self->schema, buffer_bytes(&serialised), out, error), error);
+    return output_finish(out, start, put_sort(self, buffer_bytes(&serialised), out, error), error);
 }
 
 static uint32_t hash_of(const scalar *value) {
@@ -166,10 +128,10 @@ static uint32_t hash_of(const scalar *value) {
 }
 
 seqfs_status key_hash(const key_type *self, bytes serialised, int32_t *hash, seqfs_error *error) {
-    if (self->schema.class->hash == HASH_UNKNOWN)
+    if (self->class->hash == HASH_UNKNOWN)
         return fail(error, SEQFS_ERR_UNSUPPORTED, "the hash code of this key class cannot be worked out from a key");
     scalar value;
-    TRY(scalar_read_all(self->schema.class, serialised, SEQFS_ERR_DAMAGED, &value, error));
+    TRY(scalar_read_all(self->class, serialised, SEQFS_ERR_DAMAGED, &value, error));
     *hash = (int32_t)hash_of(&value);
     return SEQFS_OK;
 }

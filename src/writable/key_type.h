@@ -1,7 +1,7 @@
 /* What the keys of an archive mean.
  *
  * The layers below work on *sort keys*: byte strings whose bytes_compare order is Hadoop's order for the class.
- * Keys that Hadoop holds equal have one sort key. A key_type never changes, so threads may share it. */
+ * Keys that Hadoop holds equal have one sort key. */
 #pragma once
 
 #include "writable/decoding.h"
@@ -15,12 +15,8 @@ typedef enum key_style {
     KEY_NULL,    /* NullWritable: the sort key is empty */
 } key_style;
 
-typedef struct key_type key_type;
-
-/* `class_name` is as a header has it, so it may be an alias. `asked` may be NULL. */
-RESULT key_type_open(bytes class_name, const decode_options *asked, key_type **out, seqfs_error *error);
-void key_type_close(key_type *self);
-DEFINE_AUTO(key_type, key_type_close)
+typedef struct schema key_type;
+DEFINE_AUTO(key_type, schema_close)
 
 /* From now on a *malformed* key, one that is not of its stock class, has a sort key too. Call it before the type is
  * shared. Only key_to_sort and key_from_sort know such keys. */
@@ -28,17 +24,6 @@ void key_type_allow_malformed(key_type *self);
 bool key_is_malformed(const key_type *self, bytes sort);
 
 key_style key_type_style(const key_type *self);
-
-/* Names all that decides the sort keys, apart from the class. Unless the type is lossy, that is the schema in one
- * canonical spelling, which can be asked for again, or "" without one. */
-const char *key_type_schema(const key_type *self);
-
-/* The user's schema in its canonical spelling, or NULL. */
-const char *key_type_given_schema(const key_type *self);
-
-/* NULL, or why key_from_sort cannot give the keys back. Such keys are KEY_OPAQUE, and their sort keys are their names.
- */
-const char *key_type_why_lossy(const key_type *self);
 
 /* `*sort` points into `serialised` or into `scratch`, which is overwritten. A key that is not of its stock class is
  * SEQFS_ERR_DAMAGED. One that does not fit the schema is SEQFS_ERR_INVALID, and the message names the field. */

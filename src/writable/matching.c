@@ -11,7 +11,7 @@ enum {
 /* The keys or the values of the archive at hand. */
 typedef struct side {
     matching *all;
-    schema type;
+    schema *type;                     /* NULL before the first archive */
     bool holds_classes;               /* that the data name */
     ARRAY(const known_class *) noted; /* each with all that it holds, which may be itself */
 } side;
@@ -21,7 +21,6 @@ struct matching {
     ARRAY(bytes) missing; /* the names of the classes that have not been found */
     side sides[SIDES];
 
-    bool has_archive;
     bool has_several_classes; /* of values */
     bool could_hold_field;    /* some archive's records could have */
     bool could_hold_classes;
@@ -45,7 +44,7 @@ void matching_close(matching *self) {
     if (!self)
         return;
     for (size_t i = 0; i < SIDES; i++) {
-        schema_free(&self->sides[i].type);
+        schema_close(self->sides[i].type);
         array_free(&self->sides[i].noted);
     }
     array_free(&self->missing);
@@ -63,7 +62,7 @@ static void mark_found(matching *self, bytes name) {
 static void note_class(void *context, bytes name) {
     side *self = context;
     mark_found(self->all, name);
-    const known_class *found = self->type.classes ? class_set_find(self->type.classes, name) : NULL;
+    const known_class *found = self->type->classes ? class_set_find(self->type->classes, name) : NULL;
     FOR_ITEMS (each, &self->noted)
         if (*each == found)
             return;
@@ -77,13 +76,13 @@ static void note_class(void *context, bytes name) {
 }
 
 static RESULT open_side(matching *self, side *out, bytes class_name, decode_options asked, seqfs_error *error) {
-    schema_free(&out->type);
+    schema_close(out->type);
     array_free(&out->noted);
     *out = (side){.all = self};
     asked.decode = asked.field_is_optional = true;
-    TRY(schema_init(&out->type, class_name, &asked, error));
-    note_class(out, bytes_of_string(out->type.class_name));
-    FOR_ITEMS (name, &out->type.given.classes)
+    TRY(schema_open(class_name, &asked, &out->type, error));
+    note_class(out, bytes_of_string(out->type->class_name));
+    FOR_ITEMS (name, &out->type->given.classes)
         note_class(out, *name);
     self->could_hold_classes |= out->holds_classes;
     return SEQFS_OK;
@@ -91,24 +90,23 @@ static RESULT open_side(matching *self, side *out, bytes class_name, decode_opti
 
 /* Keeps the reason why the class cannot have the field, unless one that lists fields is at hand. */
 static void keep_refusal(matching *self, bytes class_name, decode_options asked) {
-    AUTO_SCHEMA strict = {0};
+    AUTO(schema) *strict = NULL;
     asked.field_is_optional = false;
     if (!strchr(self->refusal.message, '\n'))
-        IGNORE(schema_init(&strict, class_name, &asked, &self->refusal));
+        IGNORE(schema_open(class_name, &asked, &strict, &self->refusal));
 }
 
 void matching_add_classes(matching *self, bytes key_class, const decode_options *for_keys, bytes value_class,
                           const decode_options *for_values) {
-    const schema *values = &self->sides[VALUES].type;
-    AUTO_FREE char *earlier = STEAL(self->sides[VALUES].type.class_name);
+    AUTO(schema) *earlier = STEAL(self->sides[VALUES].type);
     seqfs_error ignored;
     if (open_side(self, &self->sides[KEYS], key_class, *for_keys, &ignored) != SEQFS_OK ||
         open_side(self, &self->sides[VALUES], value_class, *for_values, &ignored) != SEQFS_OK) {
         matching_give_up(self);
         return;
     }
-    self->has_archive = true;
-    self->has_several_classes |= earlier && strcmp(earlier, values->class_name) != 0;
+    const schema *values = self->sides[VALUES].type;
+    self->has_several_classes |= earlier && strcmp(earlier->class_name, values->class_name) != 0;
     self->could_hold_field |= values->field != NULL;
     if (values->field_is_known)
         self->field = NULL;
@@ -117,7 +115,7 @@ void matching_add_classes(matching *self, bytes key_class, const decode_options 
 }
 
 static bool could_tell(const matching *self, const side *of) {
-    return (self->field && of->type.field) || (self->missing.count && of->holds_classes);
+    return (self->field && of->type && of->type->field) || (self->missing.count && of->holds_classes);
 }
 
 bool matching_wants_records(const matching *self) {
@@ -129,9 +127,9 @@ static void add_side(matching *self, side *of, bytes serialised) {
         return;
     bool has_field = false;
     seqfs_error ignored;
-    seqfs_status status = schema_probe(&of->type, serialised, &(class_listener){note_class, of}, &has_field, &ignored);
+    seqfs_status status = schema_probe(of->type, serialised, &(class_listener){note_class, of}, &has_field, &ignored);
     if (status == NOT_FOUND) /* the first value speaks for all where decoding goes by first bytes */
-        free(STEAL(of->type.field));
+        free(STEAL(of->type->field));
     else if (status != SEQFS_OK)
         matching_give_up(self);
     else if (has_field)
@@ -161,7 +159,7 @@ static RESULT refuse_field(const matching *self, seqfs_error *error) {
             error_add_line(error, "%s", self->refusal.message);
     } else if (self->could_hold_field) {
         error_set(error, SEQFS_ERR_INVALID, 0, "%s has no field '%s' in any of its values",
-                  quote(bytes_of_string(self->sides[VALUES].type.class_name)).text, field.text);
+                  quote(bytes_of_string(self->sides[VALUES].type->class_name)).text, field.text);
     } else {
         *error = self->refusal;
     }
@@ -172,12 +170,12 @@ static RESULT refuse_class(const matching *self, bytes name, seqfs_error *error)
     return fail(error, SEQFS_ERR_INVALID,
                 "there is a schema for class %s, but no key or value is or holds one\n%s are %s and %s",
                 quote(name).text, self->has_several_classes ? "the classes of one archive" : "their classes",
-                quote(bytes_of_string(self->sides[KEYS].type.class_name)).text,
-                quote(bytes_of_string(self->sides[VALUES].type.class_name)).text);
+                quote(bytes_of_string(self->sides[KEYS].type->class_name)).text,
+                quote(bytes_of_string(self->sides[VALUES].type->class_name)).text);
 }
 
 seqfs_status matching_judge(const matching *self, seqfs_error *error) {
-    if (!self->has_archive)
+    if (!self->sides[VALUES].type)
         return SEQFS_OK;
     if (self->missing.count && (self->has_record || !self->could_hold_classes))
         return refuse_class(self, self->missing.items[0], error);

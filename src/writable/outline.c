@@ -213,18 +213,18 @@ static RESULT outline_decoded(const schema *type, outline **top, seqfs_error *er
 }
 
 bool outline_needs_sample(const printer *type) {
-    return printer_schema(type)->guess != GUESS_NONE;
+    return type->guess != GUESS_NONE;
 }
 
 seqfs_status outline_open(const printer *type, bytes sample, outline **out, bool *is_bare, seqfs_error *error) {
     AUTO(outline) *top = calloc(1, sizeof *top);
     if (!top)
         return fail_memory(error);
-    *is_bare = schema_leaves_bare(printer_schema(type), sample);
+    *is_bare = type->guess ? !type->field && !decoder_guess(type->guess, sample) : !schema_decodes_all(type);
     if (*is_bare)
-        merge_scalar(top, printer_schema(type)->class);
+        merge_scalar(top, type->class);
     else
-        TRY(outline_decoded(printer_schema(type), &top, error));
+        TRY(outline_decoded(type, &top, error));
     *out = STEAL(top);
     return SEQFS_OK;
 }

@@ -1,6 +1,5 @@
 #include "writable/printer.h"
 
-#include "writable/flat.h"
 #include "writable/json_sink.h"
 #include "writable/json_text.h"
 #include "writable/schema.h"
@@ -8,56 +7,25 @@
 
 #define STAND_IN "serialised"
 
-struct printer {
-    schema schema;
-    flat flat;
-    bool for_keys;
-};
-
-seqfs_status printer_open(bytes class_name, const decode_options *asked, printer **out, seqfs_error *error) {
-    AUTO(printer) *self = calloc(1, sizeof *self);
-    if (!self)
-        return fail_memory(error);
-    TRY(schema_init(&self->schema, class_name, asked, error));
-    TRY(flat_compile(&self->schema, &self->flat, error));
-    self->for_keys = asked && asked->of_keys;
-    *out = STEAL(self);
-    return SEQFS_OK;
-}
-
-void printer_close(printer *self) {
-    if (!self)
-        return;
-    flat_free(&self->flat);
-    schema_free(&self->schema);
-    free(self);
-}
-
-const schema *printer_schema(const printer *self) {
-    return &self->schema;
-}
-
 const flat *printer_flat(const printer *self) {
     return &self->flat;
 }
 
 bool printer_text_is_flat(const printer *self) {
-    const schema *type = &self->schema;
     return self->flat.is_object ||
-           (schema_is_bare(type) && (type->class->kind == KIND_TEXT || type->class->kind == KIND_INTEGER));
+           (schema_is_bare(self) && (self->class->kind == KIND_TEXT || self->class->kind == KIND_INTEGER));
 }
 
 static RESULT put_text(const printer *self, bytes serialised, buffer *out, seqfs_error *error) {
-    const schema *type = &self->schema;
     flat_value fields[FLAT_LIMIT];
     if (printer_text_is_flat(self) && flat_read(&self->flat, serialised, fields)) {
         flat_put_text(&self->flat, fields, 1, out);
         return SEQFS_OK;
     }
     RETURN_IF_FOUND(
-        schema_print(type, self->for_keys && type->why_lossy ? PRINTED_NAME : PRINTED_TEXT, serialised, out, error));
+        schema_print(self, self->of_keys && self->why_lossy ? PRINTED_NAME : PRINTED_TEXT, serialised, out, error));
     scalar value;
-    TRY(scalar_read_all(type->class, serialised, SEQFS_ERR_DAMAGED, &value, error));
+    TRY(scalar_read_all(self->class, serialised, SEQFS_ERR_DAMAGED, &value, error));
     scalar_print(&value, out);
     return SEQFS_OK;
 }
@@ -72,11 +40,11 @@ seqfs_status printer_put_text(const printer *self, bytes serialised, buffer *out
     return out->failed ? fail_memory(error) : status;
 }
 
-static RESULT put_json(const schema *type, bytes serialised, buffer *out, seqfs_error *error) {
-    if (!schema_is_bare(type))
-        RETURN_IF_FOUND(schema_print(type, PRINTED_JSON, serialised, out, error));
-    if (type->class->kind != KIND_OPAQUE)
-        return scalar_report(type->class, serialised, json_sink(out), error);
+static RESULT put_json(const printer *self, bytes serialised, buffer *out, seqfs_error *error) {
+    if (!schema_is_bare(self))
+        RETURN_IF_FOUND(schema_print(self, PRINTED_JSON, serialised, out, error));
+    if (self->class->kind != KIND_OPAQUE)
+        return scalar_report(self->class, serialised, json_sink(out), error);
     json_put_hex("hex", serialised, out);
     return SEQFS_OK;
 }
@@ -88,7 +56,7 @@ seqfs_status printer_put_json(const printer *self, bytes serialised, buffer *out
     if (flat_read(&self->flat, serialised, fields))
         flat_put_json(&self->flat, fields, 1, out);
     else
-        status = put_json(&self->schema, serialised, out, error);
+        status = put_json(self, serialised, out, error);
     if (status != SEQFS_OK) {
         out->size = start;
         json_put_hex(STAND_IN, serialised, out);
@@ -100,13 +68,13 @@ seqfs_status printer_report(const printer *self, bytes serialised, value_sink to
     flat_value fields[FLAT_LIMIT];
     if (flat_read(&self->flat, serialised, fields))
         return flat_report(&self->flat, fields, to, error);
-    if (!schema_is_bare(&self->schema))
-        RETURN_IF_FOUND(schema_report(&self->schema, serialised, to, error));
+    if (!schema_is_bare(self))
+        RETURN_IF_FOUND(schema_report(self, serialised, to, error));
     return printer_report_bare(self, serialised, to, error);
 }
 
 seqfs_status printer_report_bare(const printer *self, bytes serialised, value_sink to, seqfs_error *error) {
-    return scalar_report(self->schema.class, serialised, to, error);
+    return scalar_report(self->class, serialised, to, error);
 }
 
 static RESULT parse_spaced_hex(bytes text, buffer *out, seqfs_error *error) {
@@ -129,17 +97,17 @@ static RESULT parse_class_text(const writable *class, bytes text, buffer *out, s
     return scalar_write(&(scalar){.type = class, .payload = buffer_bytes(&payload)}, out, error);
 }
 
-static RESULT parse_text(const schema *type, bytes text, buffer *out, seqfs_error *error) {
-    if (schema_decodes_all(type))
-        return schema_parse_all(type, text, out, error);
-    if (type->class->kind == KIND_OPAQUE)
+static RESULT parse_text(const printer *self, bytes text, buffer *out, seqfs_error *error) {
+    if (schema_decodes_all(self))
+        return schema_parse_all(self, text, out, error);
+    if (self->class->kind == KIND_OPAQUE)
         return parse_spaced_hex(text, out, error);
-    return scalar_blame(type->class, parse_class_text(type->class, text, out, error), error);
+    return scalar_blame(self->class, parse_class_text(self->class, text, out, error), error);
 }
 
 seqfs_status printer_parse_text(const printer *self, bytes text, buffer *out, seqfs_error *error) {
     size_t start = out->size;
-    return output_finish(out, start, parse_text(&self->schema, text, out, error), error);
+    return output_finish(out, start, parse_text(self, text, out, error), error);
 }
 
 /* A schema whose one field has the stand-in's name keeps the name. */
@@ -148,18 +116,17 @@ static bool hides_stand_in(const shape *root) {
 }
 
 static RESULT parse_json(const printer *self, bytes *rest, buffer *out, seqfs_error *error) {
-    const schema *type = &self->schema;
     size_t start = out->size;
-    if (!type->why_lossy && flat_take_json(&self->flat, rest, out))
+    if (!self->why_lossy && flat_take_json(&self->flat, rest, out))
         return out->failed ? fail_memory(error)
-                           : schema_check_class(type, bytes_after(buffer_bytes(out), start), error);
-    if (json_sees_hex(*rest, STAND_IN) && !hides_stand_in(type->given.root))
+                           : schema_check_class(self, bytes_after(buffer_bytes(out), start), error);
+    if (json_sees_hex(*rest, STAND_IN) && !hides_stand_in(self->given.root))
         return json_take_hex(rest, STAND_IN, out, error);
-    if (schema_decodes_all(type))
-        return schema_parse(type, rest, out, error);
-    if (type->class->kind == KIND_OPAQUE)
+    if (schema_decodes_all(self))
+        return schema_parse(self, rest, out, error);
+    if (self->class->kind == KIND_OPAQUE)
         return json_take_hex(rest, "hex", out, error);
-    return scalar_blame(type->class, scalar_take_json(type->class, rest, out, error), error);
+    return scalar_blame(self->class, scalar_take_json(self->class, rest, out, error), error);
 }
 
 seqfs_status printer_parse_json(const printer *self, bytes *rest, buffer *out, seqfs_error *error) {

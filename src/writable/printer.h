@@ -1,4 +1,4 @@
-/* Shows serialised keys or values for `seqfs text`. Threads may share a printer.
+/* Shows serialised keys or values for `seqfs text`. As text, a decoded key is its name.
  *
  * Bytes that are not of their stock class are SEQFS_ERR_DAMAGED, and those that do not fit the schema are
  * SEQFS_ERR_INVALID. In both cases `out` still gets a stand-in that loses nothing, so the caller may warn and go on. */
@@ -6,15 +6,8 @@
 
 #include "writable/decoding.h"
 
-typedef struct printer printer;
-
-/* `class_name` is as a header has it. `asked` may be NULL. As text, a decoded key is its name. */
-RESULT printer_open(bytes class_name, const decode_options *asked, printer **out, seqfs_error *error);
-void printer_close(printer *self);
-DEFINE_AUTO(printer, printer_close)
-
-/* For this layer. */
-const struct schema *printer_schema(const printer *self);
+typedef struct schema printer;
+DEFINE_AUTO(printer, schema_close)
 
 /* What printer_report reports, for a caller that takes whole fields. */
 const struct flat *printer_flat(const printer *self);

@@ -73,7 +73,8 @@ static RESULT read_integer(parser *input, scalar *out, seqfs_error *error) {
     uint64_t stored = read_number(out->type, input);
     out->bits = out->type->vint ? stored : sign_extend(stored, out->type->width);
     int64_t value = (int64_t)out->bits;
-    return scalar_holds(out->type, value) ? SEQFS_OK : fail(error, SEQFS_ERR_INVALID, "%" PRId64 " is out of range", value);
+    return scalar_holds(out->type, value) ? SEQFS_OK
+                                          : fail(error, SEQFS_ERR_INVALID, "%" PRId64 " is out of range", value);
 }
 
 seqfs_status scalar_read(const writable *type, parser *input, scalar *out, seqfs_error *error) {

@@ -16,7 +16,10 @@
 #define FREE_VISITS 16384
 #define VISITS_PER_BYTE 16
 
-void schema_free(schema *self) {
+void schema_close(schema *self) {
+    if (!self)
+        return;
+    flat_free(&self->flat);
     class_set_close(self->classes);
     shape_tree_free(&self->given);
     FOR_ITEMS (text, &self->texts)
@@ -25,7 +28,19 @@ void schema_free(schema *self) {
     buffer_free(&self->identity);
     free(self->class_name);
     free(self->field);
-    *self = (schema){0};
+    free(self);
+}
+
+const char *schema_identity(const schema *self) {
+    return self->identity.size ? (const char *)self->identity.data : "";
+}
+
+const char *schema_given_text(const schema *self) {
+    return self->given.text;
+}
+
+const char *schema_why_lossy(const schema *self) {
+    return self->why_lossy;
 }
 
 static RESULT open_classes(schema *self, class_schemas described, seqfs_error *error) {
@@ -75,7 +90,8 @@ static RESULT keep_options(schema *self, bytes class_name, const decode_options 
     TRY(keep_texts(self, asked->jars, asked->jar_count, error));
     const char *const *kept = (const char *const *)self->texts.items;
     if (kept)
-        *described = (class_schemas){kept, asked->class_schema_count, kept + asked->class_schema_count, asked->jar_count};
+        *described =
+            (class_schemas){kept, asked->class_schema_count, kept + asked->class_schema_count, asked->jar_count};
     return SEQFS_OK;
 }
 
@@ -134,40 +150,49 @@ static void mark_unwanted(shape *first, bool is_within, const decode_options *as
     }
 }
 
-seqfs_status schema_init(schema *out, bytes class_name, const decode_options *asked, seqfs_error *error) {
+seqfs_status schema_open(bytes class_name, const decode_options *asked, schema **out, seqfs_error *error) {
     asked = asked ? asked : &(decode_options){0};
-    *out = (schema){.class = writable_of_class(class_name), .field_is_optional = asked->field_is_optional};
+    AUTO(schema) *self = calloc(1, sizeof *self);
+    if (!self)
+        return fail_memory(error);
+    self->class = writable_of_class(class_name);
+    self->field_is_optional = asked->field_is_optional;
+    self->of_keys = asked->of_keys;
     class_schemas described = {0};
-    TRY(keep_options(out, class_name, asked, &described, error));
+    TRY(keep_options(self, class_name, asked, &described, error));
     bytes text = bytes_of_string(asked->schema);
     if (text.size == 0)
-        text = class_schemas_find(described, bytes_of_string(out->class_name));
+        text = class_schemas_find(described, bytes_of_string(self->class_name));
     const decoder *row = NULL;
-    bool decodes = asked->decode || out->field;
+    bool decodes = asked->decode || self->field;
     bytes own = kept_schema_find(asked->metadata, asked->of_keys);
     bytes stored = stored_schema_find(class_name, asked->metadata, asked->of_keys);
     if (text.size) {
-        TRY(parse_given(out, text, own, described, error));
+        TRY(parse_given(self, text, own, described, error));
     } else if (stored.size && (decodes || (asked->uses_kept && own.size))) {
-        TRY(parse_stored(out, stored, !own.size, error));
+        TRY(parse_stored(self, stored, !own.size, error));
     } else if (decodes) {
         row = decoder_of_class(class_name);
-        out->guess = guess_for_class(class_name, asked->may_be_spark);
+        self->guess = guess_for_class(class_name, asked->may_be_spark);
     }
-    if (described.jar_count && !out->given.root && !out->class->full_name && !decoder_of_class(class_name))
-        TRY(parse_derived(out, described, error));
-    if (schema_has_rows(out) && !writable_has_length(out->class))
+    if (described.jar_count && !self->given.root && !self->class->full_name && !decoder_of_class(class_name))
+        TRY(parse_derived(self, described, error));
+    if (schema_has_rows(self) && !writable_has_length(self->class))
         return fail(error, SEQFS_ERR_INVALID, "Hive's rows are in a Text or a BytesWritable, not in %s",
-                    quote(bytes_of_string(out->class_name)).text);
-    if (asked->wanted_count && !out->field)
-        mark_unwanted(out->given.root, false, asked);
-    if (row || out->guess || out->given.has_lookup)
-        TRY(open_classes(out, described, error));
+                    quote(bytes_of_string(self->class_name)).text);
+    if (asked->wanted_count && !self->field)
+        mark_unwanted(self->given.root, false, asked);
+    if (row || self->guess || self->given.has_lookup)
+        TRY(open_classes(self, described, error));
     if (row)
-        out->built_in = class_set_find(out->classes, bytes_of_string(row->name));
-    if (out->field)
-        TRY(field_path_check(out, error));
-    return schema_is_bare(out) ? SEQFS_OK : identify(out, described, error);
+        self->built_in = class_set_find(self->classes, bytes_of_string(row->name));
+    if (self->field)
+        TRY(field_path_check(self, error));
+    if (!schema_is_bare(self))
+        TRY(identify(self, described, error));
+    TRY(flat_compile(self, &self->flat, error));
+    *out = STEAL(self);
+    return SEQFS_OK;
 }
 
 /* An encoding alone is for the bytes inside the class: layout 0. Layout 1 is all of them. */

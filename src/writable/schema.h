@@ -1,9 +1,9 @@
-/* The one description of an archive's keys or of its values: their class, and what the user asked to see of it. It
- * never changes, so threads may share it. */
+/* The one description of an archive's keys or of its values: their class, and what the user asked to see of it. */
 #pragma once
 
 #include "writable/class_set.h"
 #include "writable/decoding.h"
+#include "writable/flat.h"
 
 /* At most one of `given`, `built_in` and `guess` is set. With none, the class is *bare*: it shows as it is. */
 typedef struct schema {
@@ -18,17 +18,17 @@ typedef struct schema {
     bool field_is_known;    /* to be one that values can have */
     class_set *classes;     /* NULL when none is looked up */
 
+    bool of_keys;
+    bool allows_malformed; /* keys */
+    bool is_raw;           /* values show as they are serialised */
+    flat flat;
     buffer identity;
-    const char *why_lossy; /* NULL, or why what is shown cannot be serialised again */
-    ARRAY(char *) texts;   /* the class schemas and the jars, which shapes and the class set point into */
+    const char *why_lossy;
+    ARRAY(char *) texts; /* the class schemas and the jars, which shapes and the class set point into */
 } schema;
+DEFINE_AUTO(schema, schema_close)
 
-/* `asked` may be NULL. Nothing of the arguments is kept. Free `out` even after a failure. */
-RESULT schema_init(schema *out, bytes class_name, const decode_options *asked, seqfs_error *error);
-void schema_free(schema *self);
-#define AUTO_SCHEMA __attribute__((cleanup(schema_free))) schema
-
-/* A step of schema_init, for a schema with a field. Sets `field_is_known`, drops an optional field that no value can
+/* A step of schema_open, for a schema with a field. Sets `field_is_known`, drops an optional field that no value can
  * have, and refuses any other such field. */
 RESULT field_path_check(schema *type, seqfs_error *error);
 
@@ -43,16 +43,6 @@ static inline bool schema_is_bare(const schema *self) {
 
 static inline bool schema_has_rows(const schema *self) {
     return self->given.root && self->given.root->kind == SHAPE_ROW;
-}
-
-/* Whether these bytes show as the bare class does. */
-static inline bool schema_leaves_bare(const schema *self, bytes serialised) {
-    return self->guess ? !self->field && !decoder_guess(self->guess, serialised) : !schema_decodes_all(self);
-}
-
-/* Names all that decides how the bytes are seen: "" for a bare class, and just the schema unless it is lossy. */
-static inline const char *schema_identity(const schema *self) {
-    return self->identity.size ? (const char *)self->identity.data : "";
 }
 
 /* Reports the value, or its chosen field. NOT_FOUND leaves the bytes to the bare class. Bytes that do not fit are

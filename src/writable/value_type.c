@@ -5,65 +5,34 @@
 
 #include <inttypes.h>
 
-struct value_type {
-    schema schema;
-    value_style style;
-};
-
-static value_style style_of(const schema *values, bool raw) {
-    if (raw || !schema_is_bare(values))
-        return raw ? VALUE_RAW : VALUE_PRINTED;
-    return values->class->kind == KIND_OPAQUE   ? VALUE_RAW
-           : writable_has_length(values->class) ? VALUE_PAYLOAD
-                                                : VALUE_PRINTED;
-}
-
 seqfs_status value_type_open(bytes class_name, const decode_options *asked, bool raw, value_type **out,
                              seqfs_error *error) {
-    AUTO(value_type) *self = calloc(1, sizeof *self);
-    if (!self)
-        return fail_memory(error);
-    TRY(schema_init(&self->schema, class_name, asked, error));
-    if (raw && self->schema.why_lossy) { /* no journal must record it */
-        schema_free(&self->schema);
-        TRY(schema_init(&self->schema, class_name, NULL, error));
+    TRY(schema_open(class_name, asked, out, error));
+    if (raw && (*out)->why_lossy) { /* no journal must record it */
+        schema_close(STEAL(*out));
+        TRY(schema_open(class_name, NULL, out, error));
     }
-    self->style = style_of(&self->schema, raw);
-    *out = STEAL(self);
+    (*out)->is_raw = raw;
     return SEQFS_OK;
 }
 
-void value_type_close(value_type *self) {
-    if (self)
-        schema_free(&self->schema);
-    free(self);
-}
-
 value_style value_type_style(const value_type *self) {
-    return self->style;
-}
-
-const char *value_type_schema(const value_type *self) {
-    return schema_identity(&self->schema);
-}
-
-const char *value_type_given_schema(const value_type *self) {
-    return self->schema.given.text;
-}
-
-const char *value_type_why_lossy(const value_type *self) {
-    return self->schema.why_lossy;
+    if (self->is_raw || !schema_is_bare(self))
+        return self->is_raw ? VALUE_RAW : VALUE_PRINTED;
+    return self->class->kind == KIND_OPAQUE   ? VALUE_RAW
+           : writable_has_length(self->class) ? VALUE_PAYLOAD
+                                              : VALUE_PRINTED;
 }
 
 bool value_read_prefix(const value_type *self, bytes head, size_t *prefix_size, uint64_t *payload_size) {
     parser input = parser_of(head);
-    bool whole = scalar_read_length(self->schema.class, &input, payload_size);
+    bool whole = scalar_read_length(self->class, &input, payload_size);
     *prefix_size = head.size - input.rest.size;
     return whole;
 }
 
 bool value_payload_size(const value_type *self, uint64_t serialised_size, uint64_t *payload_size) {
-    const writable *class = self->schema.class;
+    const writable *class = self->class;
     for (size_t prefix = 1; prefix <= MIN(serialised_size, VALUE_PREFIX_MAX); prefix++) {
         uint64_t size = serialised_size - prefix;
         if (size <= scalar_length_limit(class) && prefix == (class->vint ? vint_size((int64_t)size) : class->width)) {
@@ -75,26 +44,26 @@ bool value_payload_size(const value_type *self, uint64_t serialised_size, uint64
 }
 
 seqfs_status value_put_prefix(const value_type *self, uint64_t payload_size, buffer *out, seqfs_error *error) {
-    TRY(scalar_write_length(self->schema.class, payload_size, out, error));
+    TRY(scalar_write_length(self->class, payload_size, out, error));
     return buffer_check(out, error);
 }
 
 bool value_holds_any_bytes(const value_type *self) {
-    if (self->style == VALUE_PAYLOAD)
-        return scalar_length_limit(self->schema.class) == INT32_MAX;
-    return self->style == VALUE_RAW && self->schema.class->kind == KIND_OPAQUE;
+    if (value_type_style(self) == VALUE_PAYLOAD)
+        return scalar_length_limit(self->class) == INT32_MAX;
+    return value_type_style(self) == VALUE_RAW && self->class->kind == KIND_OPAQUE;
 }
 
 static RESULT check_size(const value_type *self, bytes head, uint64_t size, seqfs_error *error) {
     size_t used;
     uint64_t payload_size = 0;
-    if (writable_has_length(self->schema.class)) {
+    if (writable_has_length(self->class)) {
         if (!value_read_prefix(self, head, &used, &payload_size))
             return fail(error, SEQFS_ERR_INVALID, "its length is cut off or out of range");
     } else {
         parser input = parser_of(head);
         scalar value;
-        TRY(scalar_read(self->schema.class, &input, &value, error));
+        TRY(scalar_read(self->class, &input, &value, error));
         used = head.size - input.rest.size;
     }
     if (used + payload_size != size)
@@ -104,9 +73,9 @@ static RESULT check_size(const value_type *self, bytes head, uint64_t size, seqf
 }
 
 seqfs_status value_check(const value_type *self, bytes head, uint64_t size, seqfs_error *error) {
-    if (self->schema.class->kind == KIND_OPAQUE)
+    if (self->class->kind == KIND_OPAQUE)
         return SEQFS_OK;
-    return scalar_blame(self->schema.class, check_size(self, head, size, error), error);
+    return scalar_blame(self->class, check_size(self, head, size, error), error);
 }
 
 static RESULT check_limit(size_t size, seqfs_error *error) {
@@ -134,7 +103,7 @@ static RESULT print_contents(const schema *values, bytes serialised, buffer *out
 
 seqfs_status value_print(const value_type *self, bytes serialised, buffer *out, seqfs_error *error) {
     size_t start = out->size;
-    return output_finish(out, start, print_contents(&self->schema, serialised, out, error), error);
+    return output_finish(out, start, print_contents(self, serialised, out, error), error);
 }
 
 static RESULT parse_contents(const schema *values, bytes contents, buffer *out, seqfs_error *error) {
@@ -148,5 +117,5 @@ static RESULT parse_contents(const schema *values, bytes contents, buffer *out, 
 
 seqfs_status value_parse(const value_type *self, bytes contents, buffer *out, seqfs_error *error) {
     size_t start = out->size;
-    return output_finish(out, start, parse_contents(&self->schema, contents, out, error), error);
+    return output_finish(out, start, parse_contents(self, contents, out, error), error);
 }

@@ -1,4 +1,4 @@
-/* How a serialised value and the contents of its file correspond. Threads may share a value_type. */
+/* How a serialised value and the contents of its file correspond. */
 #pragma once
 
 #include "writable/decoding.h"
@@ -13,24 +13,13 @@ typedef enum value_style {
 #define VALUE_CHECKED_HEAD 16
 #define VALUE_PRINTED_LIMIT (64 * MIB) /* printing and parsing hold the whole value in memory */
 
-typedef struct value_type value_type;
+typedef struct schema value_type;
+DEFINE_AUTO(value_type, schema_close)
 
-/* `class_name` is as a header has it. `asked` may be NULL; `raw` is --values raw. */
+/* As schema_open; `raw` is --values raw. */
 RESULT value_type_open(bytes class_name, const decode_options *asked, bool raw, value_type **out, seqfs_error *error);
-void value_type_close(value_type *self);
-DEFINE_AUTO(value_type, value_type_close)
 
 value_style value_type_style(const value_type *self);
-
-/* Names all that decides the contents, apart from the class and the style: "" for nothing; the canonical schema where
- * that is all; and otherwise also the decoders' version, the field and the classes' schemas. */
-const char *value_type_schema(const value_type *self);
-
-/* The user's schema in one canonical spelling, which can be asked for again, or NULL. */
-const char *value_type_given_schema(const value_type *self);
-
-/* NULL, or why value_parse always refuses. */
-const char *value_type_why_lossy(const value_type *self);
 
 /* For VALUE_PAYLOAD: reads the prefix at the start of `head`. False when it is cut off or negative. */
 bool value_read_prefix(const value_type *self, bytes head, size_t *prefix_size, uint64_t *payload_size);

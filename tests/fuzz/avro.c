@@ -12,11 +12,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size) {
     decode_options asked = {.decode = true, .metadata = buffer_bytes(&metadata)};
     AUTO(printer) *shown = NULL;
     seqfs_error error;
-    if (!end || printer_open(bytes_of_string("org.apache.avro.mapred.AvroValue"), &asked, &shown, &error))
+    if (!end || schema_open(bytes_of_string("org.apache.avro.mapred.AvroValue"), &asked, &shown, &error))
         return 0;
     AUTO(outline) *columns = NULL;
     AUTO_BUFFER text = {0};
-    seqfs_status status = schema_print(printer_schema(shown), PRINTED_JSON, bytes_after(all, end + 1), &text, &error);
+    seqfs_status status = schema_print(shown, PRINTED_JSON, bytes_after(all, end + 1), &text, &error);
     if ((status != SEQFS_OK && status != SEQFS_ERR_DAMAGED) ||
         outline_open(shown, all, &columns, &(bool){false}, &error) != SEQFS_OK)
         abort();

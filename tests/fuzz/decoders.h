@@ -20,13 +20,13 @@ static void require_json(buffer *text) {
 }
 
 static const schema *schema_of_row(size_t row) {
-    static schema opened[128];
+    static schema *opened[128];
     const char *name = decoder_at(row)->name;
     decode_options asked = {.decode = true, .schema = strchr(name, '.') ? NULL : name};
     if (row >= COUNT_OF(opened) ||
-        (!opened[row].class && schema_init(&opened[row], bytes_of_string(name), &asked, &(seqfs_error){0})))
+        (!opened[row] && schema_open(bytes_of_string(name), &asked, &opened[row], &(seqfs_error){0})))
         abort();
-    return &opened[row];
+    return opened[row];
 }
 
 static inline void try_decoders(const char *part, bytes serialised) {

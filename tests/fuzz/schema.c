@@ -67,14 +67,14 @@ static void try_value(const value_type *type, bytes data) {
         return;
     if (value_parse(type, data, &parsed, &error) == SEQFS_OK)
         require_stable(type, buffer_bytes(&parsed));
-    if (value_print(type, data, &text, &error) != SEQFS_OK || value_type_why_lossy(type))
+    if (value_print(type, data, &text, &error) != SEQFS_OK || schema_why_lossy(type))
         return;
     buffer_clear(&parsed);
     if (value_parse(type, buffer_bytes(&text), &parsed, &error) == SEQFS_OK)
         require_stable(type, buffer_bytes(&parsed));
-    else if (strncmp(value_type_schema(type), "hive(", 5) != 0) /* which reads more than it can write */
+    else if (strncmp(schema_identity(type), "hive(", 5) != 0) /* which reads more than it can write */
         /* the fields fit, but the stock class cannot read them */
-        REQUIRE(*value_type_schema(type) && strncmp(error.message, "not a valid ", 12) == 0);
+        REQUIRE(*schema_identity(type) && strncmp(error.message, "not a valid ", 12) == 0);
 }
 
 static void try_printer(const printer *shown, bytes data) {
@@ -97,12 +97,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size) {
     AUTO(key_type) *key = NULL;
     AUTO(value_type) *value = NULL;
     AUTO(printer) *shown = NULL;
-    if (key_type_open(class_name, &(decode_options){.schema = schema}, &key, &error) != SEQFS_OK)
+    if (schema_open(class_name, &(decode_options){.schema = schema}, &key, &error) != SEQFS_OK)
         return 0;
-    REQUIRE(value_type_open(class_name, &(decode_options){.schema = key_type_given_schema(key)}, false, &value,
-                            &error) == SEQFS_OK);
-    REQUIRE(strcmp(value_type_schema(value), key_type_schema(key)) == 0);
-    REQUIRE(printer_open(class_name, &(decode_options){.schema = schema}, &shown, &error) == SEQFS_OK);
+    REQUIRE(value_type_open(class_name, &(decode_options){.schema = schema_given_text(key)}, false, &value, &error) ==
+            SEQFS_OK);
+    REQUIRE(strcmp(schema_identity(value), schema_identity(key)) == 0);
+    REQUIRE(schema_open(class_name, &(decode_options){.schema = schema}, &shown, &error) == SEQFS_OK);
     try_key(key, data);
     try_value(value, data);
     try_printer(shown, data);

@@ -34,7 +34,7 @@ static void stream_close(stream *self) {
     seqfs_cursor_close(self->cursor);
     column_close(self->rows);
     outline_close(self->row);
-    printer_close(self->picking);
+    schema_close(self->picking);
     free(self);
 }
 DEFINE_AUTO(stream, stream_close)
@@ -77,7 +77,7 @@ static RESULT narrow_values(stream *self, seqfs_error *error) {
     decode_options asked = view_options_for_values(&archive->view.options, format);
     asked.wanted = self->records->columns.items;
     asked.wanted_count = self->records->columns.count;
-    TRY(printer_open(format->value_class, &asked, &self->picking, error));
+    TRY(schema_open(format->value_class, &asked, &self->picking, error));
     self->types[SIDE_VALUE] = self->picking;
     return SEQFS_OK;
 }
@@ -99,7 +99,7 @@ static void advise_bytes(const stream *self, size_t side, seqfs_error *error) {
     bytes class_name = side ? archive_value_class(archive) : archive_key_class(archive);
     if (self->is_bare[side] && bytes_is(class_name, "org.apache.hadoop.io.Text"))
         error_add(error, "%s", side ? ADVISE_TEXT_VALUE_BYTES : ADVISE_TEXT_KEY_BYTES);
-    else if (!schema_has_rows(printer_schema(self->types[side])))
+    else if (!schema_has_rows(self->types[side]))
         error_add(error, ADVISE_FIELD_BYTES);
     error_add(error, ADVISE_REPLACE);
 }

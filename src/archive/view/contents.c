@@ -58,7 +58,7 @@ seqfs_status contents_check(const part *from, const seq_place *place, source val
     uint8_t head[VALUE_CHECKED_HEAD];
     size_t head_size = (size_t)MIN(sizeof head, size);
     TRY(source_read(&value, head, head_size, error));
-    if (!*value_type_schema(type) && value_check(type, bytes_of(head, head_size), size, error) == SEQFS_OK)
+    if (!*schema_identity(type) && value_check(type, bytes_of(head, head_size), size, error) == SEQFS_OK)
         return SEQFS_OK;
     AUTO_VALUE contents = {0};
     return open_contents(from, place, NULL, false, &contents, error);
@@ -67,7 +67,7 @@ seqfs_status contents_check(const part *from, const seq_place *place, source val
 bool contents_are_plain(const part *from, bytes value, buffer *scratch) {
     const value_type *type = from->view->values;
     seqfs_error ignored;
-    if (!*value_type_schema(type))
+    if (!*schema_identity(type))
         return value_check(type, bytes_first(value, VALUE_CHECKED_HEAD), value.size, &ignored) == SEQFS_OK;
     buffer_clear(scratch);
     return value_type_style(type) == VALUE_RAW || value_print(type, value, scratch, &ignored) == SEQFS_OK;

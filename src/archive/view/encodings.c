@@ -47,8 +47,8 @@ static bool has_hives_classes(const seq_archive *self) {
 seqfs_status archive_find_encodings(const seq_archive *self, const char **of_keys, const char **of_values,
                                     seqfs_error *error) {
     *of_keys = *of_values = NULL;
-    bool for_keys = !*key_type_schema(self->view.keys) && decoding_may_be_encoded(archive_key_class(self));
-    bool for_values = !*value_type_schema(self->view.values) && decoding_may_be_encoded(archive_value_class(self));
+    bool for_keys = !*schema_identity(self->view.keys) && decoding_may_be_encoded(archive_key_class(self));
+    bool for_values = !*schema_identity(self->view.values) && decoding_may_be_encoded(archive_value_class(self));
     if (self->summary.could_decode || (!for_keys && !for_values))
         return SEQFS_OK;
     __attribute__((cleanup(samples_free))) samples first = {0};

@@ -15,7 +15,7 @@ static name_view names_for_keys(const key_type *keys, name_view names) {
         [KEY_BYTES] = NAMES_PATH, [KEY_PRINTED] = NAMES_FLAT, [KEY_OPAQUE] = NAMES_HEX, [KEY_NULL] = NAMES_INDEX};
     if (names != NAMES_DEFAULT)
         return names;
-    return key_type_why_lossy(keys) ? NAMES_FLAT : by_style[key_type_style(keys)];
+    return schema_why_lossy(keys) ? NAMES_FLAT : by_style[key_type_style(keys)];
 }
 
 name_view view_names(const view *self) {
@@ -77,16 +77,16 @@ bool view_shares_schemas(const view *self, const seq_format *first, const seq_fo
 static seqfs_status open_keys(view *self, const seq_format *format, seqfs_error *error) {
     bytes key_class = format->key_class;
     decode_options asked = view_options_for_keys(&self->options, format);
-    TRY(key_type_open(key_class, &asked, &self->keys, error));
-    if (!key_type_why_lossy(self->keys) || (self->options.names != NAMES_HEX && !self->by_number))
+    TRY(schema_open(key_class, &asked, &self->keys, error));
+    if (!schema_why_lossy(self->keys) || (self->options.names != NAMES_HEX && !self->by_number))
         return SEQFS_OK;
-    key_type_close(STEAL(self->keys));
-    return key_type_open(key_class, NULL, &self->keys, error);
+    schema_close(STEAL(self->keys));
+    return schema_open(key_class, NULL, &self->keys, error);
 }
 
 static bool shows_bare_class(const view *self, bool values) {
     return !self->options.decode && !self->options.field &&
-           !*(values ? value_type_schema(self->values) : key_type_schema(self->keys));
+           !*(values ? schema_identity(self->values) : schema_identity(self->keys));
 }
 
 seqfs_status view_open(const seq_format *format, const view_options *asked, seqfs_context *context, view *out,
@@ -98,12 +98,12 @@ seqfs_status view_open(const seq_format *format, const view_options *asked, seqf
     TRY(value_type_open(format->value_class, &for_values, asked->raw_values, &out->values, error));
     if (view_options_are_raw(asked))
         key_type_allow_malformed(out->keys);
-    out->takes_key_schema = !asked->key_schema && key_type_given_schema(out->keys);
-    out->takes_value_schema = !asked->value_schema && value_type_given_schema(out->values);
-    out->options.key_schema = key_type_given_schema(out->keys);
-    out->options.value_schema = value_type_given_schema(out->values);
-    out->why_read_only = value_type_why_lossy(out->values);
-    if (!out->why_read_only && key_type_why_lossy(out->keys))
+    out->takes_key_schema = !asked->key_schema && schema_given_text(out->keys);
+    out->takes_value_schema = !asked->value_schema && schema_given_text(out->values);
+    out->options.key_schema = schema_given_text(out->keys);
+    out->options.value_schema = schema_given_text(out->values);
+    out->why_read_only = schema_why_lossy(out->values);
+    if (!out->why_read_only && schema_why_lossy(out->keys))
         out->why_read_only = "decoded keys cannot be encoded again";
     out->could_decode =
         (shows_bare_class(out, false) && decoding_knows_class(format->key_class, format->metadata, true)) ||
@@ -152,8 +152,8 @@ seqfs_status view_open_as(const seq_format *format, const view_options *asked, c
 }
 
 void view_close(view *self) {
-    key_type_close(self->keys);
-    value_type_close(self->values);
+    schema_close(self->keys);
+    schema_close(self->values);
     context_unref(self->context);
     buffer_free(&self->texts);
     *self = (view){0};

@@ -52,7 +52,7 @@ name_view view_names(const view *self);
 
 /* Whether a catalog leaves out the sizes, since each would cost the decoding of a value that may never be wanted. */
 static inline bool view_defers_sizes(const view *self) {
-    return self->options.seeks_few && value_type_why_lossy(self->values);
+    return self->options.seeks_few && schema_why_lossy(self->values);
 }
 
 static inline bool view_knows_order(const view *self) {

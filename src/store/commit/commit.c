@@ -37,7 +37,7 @@ void commit_result_free(commit_result *self) {
 
 seqfs_status commit_plan_attributes(commit_result *self, const store *owner, const plan *todo, const seq_header *first,
                                     const runfile_update *hints, seqfs_error *error) {
-    attribute_note note = {seq_header_sync(first), bytes_of_string(key_type_schema(owner->view.keys)),
+    attribute_note note = {seq_header_sync(first), bytes_of_string(schema_identity(owner->view.keys)),
                            owner->journal.id};
     TRY(attribute_note_encode(&note, &self->attrs_note, error));
     self->attrs = (runfile_update){&attribute_store_kind,           owner->attrs, todo->attribute_changes,

@@ -19,9 +19,9 @@
 
 /* All that decides a catalog's entries, apart from the archive itself. */
 static void put_view(const view *seen, buffer *out) {
-    buffer_put_str(out, bytes_of_string(key_type_schema(seen->keys)));
+    buffer_put_str(out, bytes_of_string(schema_identity(seen->keys)));
     bool sizeless = view_defers_sizes(seen);
-    buffer_put_str(out, bytes_of_string(sizeless ? "" : value_type_schema(seen->values)));
+    buffer_put_str(out, bytes_of_string(sizeless ? "" : schema_identity(seen->values)));
     buffer_put_u8(out, (uint8_t)value_type_style(seen->values));
     buffer_put_u8(out, (uint8_t)(seen->by_number | view_options_are_raw(&seen->options) << 1 | (sizeless ? 4 : 0)));
 }

@@ -69,7 +69,7 @@ hint_list *hint_list_open(const seq_format *format) {
     *self = (hint_list){.listener.hear = hear, .sorted = true, .supplement = {&hints_kind, .renumbers = true}};
     buffer_put_u8(&self->note, 0);
     self->listener.has_left = sorter_open(MEMORY, &self->sorter, &ignored) != SEQFS_OK ||
-                              key_type_open(format->key_class, NULL, &self->keys, &ignored) != SEQFS_OK ||
+                              schema_open(format->key_class, NULL, &self->keys, &ignored) != SEQFS_OK ||
                               value_type_open(format->value_class, NULL, false, &self->values, &ignored) != SEQFS_OK;
     return self;
 }
@@ -83,8 +83,8 @@ void hint_list_close(hint_list *self) {
     buffer_free(&self->scratch);
     buffer_free(&self->payload);
     buffer_free(&self->note);
-    key_type_close(self->keys);
-    value_type_close(self->values);
+    schema_close(self->keys);
+    schema_close(self->values);
     free(self);
 }
 
@@ -184,7 +184,7 @@ const runfile_update *hint_list_finish(hint_list *self) {
 
 hint_list *hint_list_open_beside(table *old, bool may_scan) {
     const part *first = table_part(old, 0);
-    hint_list *self = *key_type_schema(first->view->keys) ? NULL : hint_list_open(&first->data.header.format);
+    hint_list *self = *schema_identity(first->view->keys) ? NULL : hint_list_open(&first->data.header.format);
     if (self) {
         self->old = old;
         self->may_scan = may_scan;

@@ -99,7 +99,7 @@ bool hints_are_sorted(const runfile *hints) {
 }
 
 bool hints_have_sizes_for(const view *seen) {
-    return value_type_style(seen->values) == VALUE_PAYLOAD && !*value_type_schema(seen->values);
+    return value_type_style(seen->values) == VALUE_PAYLOAD && !*schema_identity(seen->values);
 }
 
 uint64_t hint_size_of(const value_type *values, bytes head) {
@@ -236,7 +236,7 @@ static seqfs_status try_newest(const found_hints *self, const part *parts, seqfs
 
 /* Hints have the sort keys of the bare class, and so serve only a view that has these too. */
 static bool suit_view(const view *seen) {
-    return !seen->by_number && !*key_type_schema(seen->keys);
+    return !seen->by_number && !*schema_identity(seen->keys);
 }
 
 void found_hints_free(found_hints *self) {

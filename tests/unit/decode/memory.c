@@ -30,7 +30,7 @@ char *__wrap_strndup(const char *text, size_t size) {
 
 static seqfs_status print_and_parse(const char *schema, bytes serialised, buffer *out) {
     AUTO(printer) *shown = NULL;
-    TRY(printer_open(B("com.example.Value"), &(decode_options){.schema = schema}, &shown, &unit_error));
+    TRY(schema_open(B("com.example.Value"), &(decode_options){.schema = schema}, &shown, &unit_error));
     TRY(printer_put_json(shown, serialised, out, &unit_error));
     AUTO_BUFFER back = {0};
     return strchr(schema, ':') ? printer_parse_text(shown, buffer_bytes(out), &back, &unit_error) : SEQFS_OK;

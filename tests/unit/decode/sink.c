@@ -27,8 +27,8 @@ START_TEST(a_sink_hears_of_whole_values_only) {
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         AUTO(printer) *shown = NULL;
         AUTO_BUFFER events = {0};
-        EXPECT_OK(printer_open(bytes_of_string(rows[i].class_name), &(decode_options){.schema = rows[i].schema}, &shown,
-                               &unit_error));
+        EXPECT_OK(schema_open(bytes_of_string(rows[i].class_name), &(decode_options){.schema = rows[i].schema}, &shown,
+                              &unit_error));
         EXPECT_STATUS(printer_report(shown, rows[i].serialised, (value_sink){note, &events}, &unit_error),
                       rows[i].status);
         ck_assert_str_eq(events.size ? (const char *)events.data : "", rows[i].events);

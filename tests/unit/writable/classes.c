@@ -29,7 +29,7 @@ START_TEST(headers_may_use_the_four_aliases) {
     expect_bytes(writable_full_name(B("Text")), B("Text"));
     expect_bytes(writable_full_name(B("int")), B("int"));
     AUTO(key_type) *type = NULL;
-    EXPECT_OK(key_type_open(B("null"), NULL, &type, &unit_error));
+    EXPECT_OK(schema_open(B("null"), NULL, &type, &unit_error));
     EXPECT(key_type_style(type) == KEY_NULL);
 }
 END_TEST

@@ -29,8 +29,8 @@ static const struct {
 START_TEST(any_bytes_print_as_text_and_as_json) {
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         AUTO(printer) *shown = NULL;
-        EXPECT_OK(printer_open(class_of(rows[i].class_name), &(decode_options){.schema = rows[i].schema}, &shown,
-                               &unit_error));
+        EXPECT_OK(schema_open(class_of(rows[i].class_name), &(decode_options){.schema = rows[i].schema}, &shown,
+                              &unit_error));
         AUTO_BUFFER got = {0};
         AUTO_BUFFER wanted = {0};
         EXPECT_STATUS(printer_put_text(shown, hex(rows[i].serialised), &got, &unit_error), rows[i].status);
@@ -44,8 +44,8 @@ END_TEST
 START_TEST(printed_json_gives_the_bytes_back) {
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         AUTO(printer) *shown = NULL;
-        EXPECT_OK(printer_open(class_of(rows[i].class_name), &(decode_options){.schema = rows[i].schema}, &shown,
-                               &unit_error));
+        EXPECT_OK(schema_open(class_of(rows[i].class_name), &(decode_options){.schema = rows[i].schema}, &shown,
+                              &unit_error));
         AUTO_BUFFER json = {0};
         AUTO_BUFFER got = {0};
         buffer_printf(&json, " %s,1", rows[i].json);
@@ -72,7 +72,7 @@ START_TEST(text_parses_or_says_why_not) {
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         AUTO(printer) *shown = NULL;
-        EXPECT_OK(printer_open(class_of(texts[i][0]), NULL, &shown, &unit_error));
+        EXPECT_OK(schema_open(class_of(texts[i][0]), NULL, &shown, &unit_error));
         AUTO_BUFFER got = {0};
         seqfs_status status = printer_parse_text(shown, bytes_of_string(texts[i][1]), &got, &unit_error);
         if (texts[i][2])

@@ -13,11 +13,11 @@
 
 START_TEST(a_schema_has_one_canonical_spelling) {
     AUTO(value_type) *type = open_value(CUSTOM, " name : text ,Age:org.apache.hadoop.io.INTWRITABLE,\ts:utf,n:LONG");
-    ck_assert_str_eq(value_type_schema(type), "name:Text,Age:IntWritable,s:UTF,n:long");
-    AUTO(key_type) *key = open_key(CUSTOM, value_type_schema(type));
-    ck_assert_str_eq(key_type_schema(key), value_type_schema(type));
+    ck_assert_str_eq(schema_identity(type), "name:Text,Age:IntWritable,s:UTF,n:long");
+    AUTO(key_type) *key = open_key(CUSTOM, schema_identity(type));
+    ck_assert_str_eq(schema_identity(key), schema_identity(type));
     AUTO(key_type) *plain = open_key("Text", NULL);
-    ck_assert_str_eq(key_type_schema(plain), "");
+    ck_assert_str_eq(schema_identity(plain), "");
 }
 END_TEST
 
@@ -276,8 +276,7 @@ static bool shortcuts_agree(const printer *type, bytes serialised, bytes json) {
     kept_items items = {0};
     bytes rest = json;
     return printer_put_json(type, serialised, &shown, &unit_error) == SEQFS_OK &&
-           bytes_equal(buffer_bytes(&shown), json) &&
-           schema_parse_all(printer_schema(type), json, &wanted, &unit_error) == SEQFS_OK &&
+           bytes_equal(buffer_bytes(&shown), json) && schema_parse_all(type, json, &wanted, &unit_error) == SEQFS_OK &&
            printer_parse_json(type, &rest, &from_json, &unit_error) == SEQFS_OK && !rest.size &&
            bytes_equal(buffer_bytes(&from_json), buffer_bytes(&wanted)) &&
            items_report(type, serialised, keep_item, &items, &unit_error) == SEQFS_OK &&
@@ -299,7 +298,7 @@ START_TEST(shortcuts_read_and_write_what_the_schema_does) {
     uint64_t seed = 1;
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         AUTO(printer) *type = NULL;
-        EXPECT_OK(printer_open(B("a.Row"), &(decode_options){.schema = texts[i]}, &type, &unit_error));
+        EXPECT_OK(schema_open(B("a.Row"), &(decode_options){.schema = texts[i]}, &type, &unit_error));
         size_t taken = 0;
         for (size_t round = 0; round < 20000; round++) {
             uint8_t data[14];
@@ -310,7 +309,7 @@ START_TEST(shortcuts_read_and_write_what_the_schema_does) {
                 store_be(data, serialised.size - 4, 4);
             flat_value fields[FLAT_LIMIT];
             AUTO_BUFFER json = {0};
-            bool fits = schema_print(printer_schema(type), PRINTED_JSON, serialised, &json, &unit_error) == SEQFS_OK;
+            bool fits = schema_print(type, PRINTED_JSON, serialised, &json, &unit_error) == SEQFS_OK;
             if (strstr(texts[i], "UTF") && bytes_find(buffer_bytes(&json), B("hex")) < json.size)
                 continue; /* as an item, a stored NUL is text like any other */
             if (fits ? !shortcuts_agree(type, serialised, buffer_bytes(&json))
@@ -331,7 +330,7 @@ START_TEST(imported_fields_get_the_size_that_their_schema_names) {
         AUTO(printer) *type = NULL;
         AUTO_BUFFER out = {0};
         bytes rest = B("{\"a\":7}");
-        EXPECT_OK(printer_open(B(CUSTOM), &(decode_options){.schema = rows[i][0]}, &type, &unit_error));
+        EXPECT_OK(schema_open(B(CUSTOM), &(decode_options){.schema = rows[i][0]}, &type, &unit_error));
         EXPECT_OK(printer_parse_json(type, &rest, &out, &unit_error));
         expect_bytes(buffer_bytes(&out), hex(rows[i][1]));
     }

@@ -24,8 +24,8 @@ START_TEST(each_form_shows_as_json_and_parses_back) {
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         AUTO(value_type) *given = open_value(CUSTOM, rows[i][0]);
-        AUTO(value_type) *type = open_value(CUSTOM, value_type_schema(given));
-        ck_assert_str_eq(value_type_schema(type), value_type_schema(given));
+        AUTO(value_type) *type = open_value(CUSTOM, schema_identity(given));
+        ck_assert_str_eq(schema_identity(type), schema_identity(given));
         AUTO_BUFFER text = {0};
         AUTO_BUFFER back = {0};
         EXPECT_OK(value_print(type, hex(rows[i][1]), &text, &unit_error));
@@ -101,5 +101,5 @@ START_TEST(an_unsigned_count_cannot_say_null) {
 }
 END_TEST
 
-UNIT_TESTS("shapes", an_unsigned_count_cannot_say_null, each_form_shows_as_json_and_parses_back, what_is_compressed_comes_back,
-           a_malformed_form_is_refused, an_error_names_the_whole_path)
+UNIT_TESTS("shapes", an_unsigned_count_cannot_say_null, each_form_shows_as_json_and_parses_back,
+           what_is_compressed_comes_back, a_malformed_form_is_refused, an_error_names_the_whole_path)

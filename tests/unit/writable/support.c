@@ -11,7 +11,7 @@ bytes class_of(const char *class_name) {
 
 key_type *open_key(const char *class_name, const char *schema) {
     key_type *type = NULL;
-    EXPECT_OK(key_type_open(class_of(class_name), &(decode_options){.schema = schema}, &type, &unit_error));
+    EXPECT_OK(schema_open(class_of(class_name), &(decode_options){.schema = schema}, &type, &unit_error));
     return type;
 }
 
