@@ -89,7 +89,7 @@ static bool wait_until_due(saver *self, uint64_t *most_rewritten, seqfs_status *
     while (!self->stopping && (!self->has_work || now_ms() < time_due(self))) {
         struct timespec due = {time_due(self) / 1000, time_due(self) % 1000 * 1000000};
         if (self->has_work)
-            pthread_cond_clockwait(&self->wakeup, &self->lock, CLOCK_MONOTONIC, &due);
+            pthread_cond_timedwait(&self->wakeup, &self->lock, &due);
         else
             pthread_cond_wait(&self->wakeup, &self->lock);
     }
@@ -114,6 +114,11 @@ seqfs_status saver_start(adapter *shared, seqfs_error *error) {
     saver *self = &shared->saver;
     if (!self->short_wait || !tree_is_writable(shared->files))
         return SEQFS_OK;
+    pthread_condattr_t steady; /* pthread_cond_clockwait would need glibc 2.30 */
+    pthread_condattr_init(&steady);
+    pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
+    pthread_cond_init(&self->wakeup, &steady);
+    pthread_condattr_destroy(&steady);
     tree_pending recovered = tree_pending_of(shared->files);
     if (recovered.files || recovered.removals || recovered.directories)
         saver_note_change(self);
