@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 DEFINE_AUTO(DIR, closedir)
 DEFINE_AUTO(FILE, fclose)
@@ -60,6 +61,9 @@ seqfs_status search_writers(writer_visit visit, void *context, seqfs_error *erro
         if (!isdigit((unsigned char)each->d_name[0]))
             continue;
         char path[sizeof each->d_name + 16];
+        snprintf(path, sizeof path, "/proc/%s/exe", each->d_name);
+        if (readlink(path, &(char){0}, 1) < 0 && errno == ENOENT) /* most are the kernel's, and have no files */
+            continue;
         snprintf(path, sizeof path, "/proc/%s/fd", each->d_name);
         TRY(search_descriptors(visit, context, path, error));
         snprintf(path, sizeof path, "/proc/%s/maps", each->d_name);
