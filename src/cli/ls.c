@@ -8,6 +8,8 @@
 typedef struct listing {
     bool is_long;
     char ending;
+    time_t time; /* the last that was printed */
+    char time_text[64];
 } listing;
 
 static void print_mode(mode_t mode) {
@@ -29,22 +31,29 @@ static void print_owner(const char *name, unsigned number) {
         output_printf(" %5u", number);
 }
 
-static void print_details(const seqfs_entry *entry) {
-    const seqfs_info *of = &entry->info;
+/* Neighbours mostly have one time. */
+static const char *time_text(listing *self, time_t when) {
     struct tm local;
-    char time[64];
-    if (!localtime_r(&(time_t){of->mtime}, &local) || !strftime(time, sizeof time, "%F %R", &local))
-        snprintf(time, sizeof time, "%lld", (long long)of->mtime);
+    if (*self->time_text && when == self->time)
+        return self->time_text;
+    self->time = when;
+    if (!localtime_r(&when, &local) || !strftime(self->time_text, sizeof self->time_text, "%F %R", &local))
+        snprintf(self->time_text, sizeof self->time_text, "%lld", (long long)when);
+    return self->time_text;
+}
+
+static void print_details(listing *self, const seqfs_entry *entry) {
+    const seqfs_info *of = &entry->info;
     print_mode(of->mode);
     print_owner(entry->user, of->uid);
     print_owner(entry->group, of->gid);
-    output_printf(" %10lld %s ", (long long)of->size, time);
+    output_printf(" %10lld %s ", (long long)of->size, time_text(self, of->mtime));
 }
 
 static int print_entry(void *context, const seqfs_entry *entry) {
-    const listing *self = context;
+    listing *self = context;
     if (self->is_long)
-        print_details(entry);
+        print_details(self, entry);
     output_put_name(entry->path);
     if (self->is_long && S_ISLNK(entry->info.mode)) {
         output_put(bytes_of_string(" -> "));
@@ -82,7 +91,7 @@ static int print_checksum(void *context, const seqfs_entry *entry) {
 }
 
 seqfs_status command_ls(options *given, seqfs_error *error) {
-    listing self = {options_get(given, "long"), options_get(given, "null") ? '\0' : '\n'};
+    listing self = {options_get(given, "long"), .ending = options_get(given, "null") ? '\0' : '\n'};
     bool sums = options_get(given, "sha256");
     if (sums && self.is_long)
         return fail(error, WRONG_USAGE, "--sha256 and --long exclude each other");
