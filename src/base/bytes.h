@@ -44,7 +44,10 @@ static inline bool bytes_is(bytes a, const char *string) {
 /* How many bytes the two have in common at their starts. */
 static inline size_t bytes_shared_size(bytes a, bytes b) {
     size_t shared = 0;
-    while (shared < a.size && shared < b.size && a.data[shared] == b.data[shared])
+    size_t most = MIN(a.size, b.size);
+    while (shared + 4 <= most && !memcmp(a.data + shared, b.data + shared, 4))
+        shared += 4;
+    while (shared < most && a.data[shared] == b.data[shared])
         shared++;
     return shared;
 }

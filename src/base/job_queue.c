@@ -32,6 +32,10 @@ void job_queue_submit(job_queue *self) {
     pool_submit(self->pool, job);
 }
 
+void job_queue_run(job_queue *self) {
+    self->kind->run(job_at(self, self->submitted++));
+}
+
 bool job_queue_has_result(const job_queue *self) {
     return self->submitted && !pool_is_busy(self->pool, job_at(self, 0));
 }

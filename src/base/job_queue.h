@@ -30,6 +30,8 @@ static inline bool job_queue_is_full(const job_queue *self) {
 /* The job to fill, which stays the same until it is submitted. The queue must not be full. */
 void *job_queue_filling(const job_queue *self);
 void job_queue_submit(job_queue *self);
+/* Runs it on this thread instead, which is quicker for a job that would be waited for at once. */
+void job_queue_run(job_queue *self);
 
 /* Whether job_queue_wait would give a job at once. */
 bool job_queue_has_result(const job_queue *self);

@@ -2,14 +2,10 @@
 
 #define DRAIN_STEP (256 * KIB)
 
-static seqfs_status read_memory(const void *context, uint64_t offset, void *to, size_t count, seqfs_error *error) {
+seqfs_status source_read_memory(const void *context, uint64_t offset, void *to, size_t count, seqfs_error *error) {
     (void)error;
     memcpy(to, (const uint8_t *)context + offset, count);
     return SEQFS_OK;
-}
-
-source source_of_bytes(bytes data) {
-    return (source){read_memory, data.data, 0, data.size};
 }
 
 seqfs_status source_read(source *from, void *to, size_t count, seqfs_error *error) {
@@ -32,7 +28,7 @@ seqfs_status source_append(source *from, size_t count, buffer *to, seqfs_error *
 }
 
 seqfs_status source_view(source from, buffer *scratch, bytes *out, seqfs_error *error) {
-    if (from.read_at == read_memory && from.left) {
+    if (from.read_at == source_read_memory && from.left) {
         *out = bytes_of((const uint8_t *)from.context + from.offset, (size_t)from.left);
         return SEQFS_OK;
     }

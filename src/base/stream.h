@@ -18,7 +18,11 @@ typedef struct sink {
     void *context;
 } sink;
 
-source source_of_bytes(bytes data);
+RESULT source_read_memory(const void *context, uint64_t offset, void *to, size_t count, seqfs_error *error);
+
+static inline source source_of_bytes(bytes data) {
+    return (source){source_read_memory, data.data, 0, data.size};
+}
 
 /* Gives all that is left: where it is, if that is memory, and otherwise as the contents of `scratch`. */
 RESULT source_view(source from, buffer *scratch, bytes *out, seqfs_error *error);

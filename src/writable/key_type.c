@@ -46,7 +46,7 @@ static RESULT sort_by_class(const key_type *self, bytes serialised, buffer *scra
     } else {
         scalar value;
         TRY(scalar_read_all(self->class, serialised, SEQFS_ERR_DAMAGED, &value, error));
-        *sort = value.payload;
+        *sort = bytes_of(value.payload.data, value.payload.size);
     }
     return SEQFS_OK;
 }

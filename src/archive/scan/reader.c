@@ -130,6 +130,12 @@ static void batch_free(void *job) {
 
 static const job_kind scan_batch_kind = {sizeof(scan_batch), work_on, batch_free};
 
+/* What is only framed takes longer to hand from one thread to another than to read. */
+static bool reads_ahead(const reader *self, const batch_use *use) {
+    return self->next_size && self->batches.capacity > 2 &&
+           (use || self->how.checks || self->how.checks_ahead || self->in.scanned->data.header.format.mode != SEQ_NONE);
+}
+
 /* NOT_FOUND when no batch starts where the scanner is. */
 static seqfs_status submit_batch(reader *self, const batch_use *use, seqfs_error *error) {
     scanner *scan = &self->scan;
@@ -157,7 +163,10 @@ static seqfs_status submit_batch(reader *self, const batch_use *use, seqfs_error
     next->scan_end = scan->end;
     next->checks = self->how.checks || self->how.checks_ahead;
     scan_batch_start(next, self->next_size || is_eager ? use : NULL);
-    job_queue_submit(&self->batches);
+    if (self->batches.submitted || reads_ahead(self, use))
+        job_queue_submit(&self->batches);
+    else
+        job_queue_run(&self->batches);
     return SEQFS_OK;
 }
 
@@ -183,12 +192,6 @@ static void drop_current(reader *self, const batch_use *use) {
         go_back(self, spent);
     else
         job_queue_pop(&self->batches);
-}
-
-/* What is only framed takes longer to hand from one thread to another than to read. */
-static bool reads_ahead(const reader *self, const batch_use *use) {
-    return self->next_size && self->batches.capacity > 2 &&
-           (use || self->how.checks || self->how.checks_ahead || self->in.scanned->data.header.format.mode != SEQ_NONE);
 }
 
 static seqfs_status next_batch(reader *self, const batch_use *use, seqfs_error *error) {
@@ -219,14 +222,16 @@ seqfs_status reader_batch(reader *self, const batch_use *use, scan_batch **out, 
     return SEQFS_OK;
 }
 
-static archive_record record_at(const part_walk *in, const seq_place *place, uint64_t end, uint32_t block_count) {
-    return (archive_record){.part = in->scanned->number,
-                            .offset = place->offset,
-                            .end = end,
-                            .done = in->scanned_start + end,
-                            .block_count = block_count,
-                            .from = in->scanned,
-                            .place = place};
+/* Field by field, since a whole struct would be zeroed and copied for each record. */
+static void locate_record(const part_walk *in, seq_place *place, uint64_t end, uint32_t block_count,
+                          archive_record *out) {
+    out->part = place->part = in->scanned->number;
+    out->offset = place->offset;
+    out->end = end;
+    out->done = in->scanned_start + end;
+    out->block_count = block_count;
+    out->from = in->scanned;
+    out->place = place;
 }
 
 static bool keeps_stored(const reader *self, const part *from) {
@@ -240,8 +245,8 @@ static seqfs_status take_from_batch(reader *self, scan_batch *from, archive_reco
     size_t index = from->taken++;
     const stretch_block *block = stretch_block_of(all, index);
     self->place = stretch_place(all, index);
-    self->place.part = from->in.scanned->number;
-    *out = record_at(&from->in, &self->place, seq_place_end(&self->place), block ? block->count : 0);
+    locate_record(&from->in, &self->place, seq_place_end(&self->place), block ? block->count : 0, out);
+    out->sort_key = (bytes){0};
     out->key = stretch_side(all, SIDE_KEY, index);
     out->stored = keeps_stored(self, out->from);
     out->value = source_of_bytes(out->stored ? bytes_of(out->key.data + out->key.size, self->place.stored_size)
@@ -342,18 +347,18 @@ static seqfs_status take_from_scanner(reader *self, archive_record *out, seqfs_e
     seq_record record;
     bytes sort_key = {0};
     seqfs_status status;
+    *out = (archive_record){0};
     while ((status = scan_next(self, &record, &sort_key, error)) == SEQFS_END)
         TRY(enter_next_part(self, error));
     if (status == SEQFS_ERR_DAMAGED) {
         joins_hint_at_lost_file(&self->scan, error);
         self->place = (seq_place){.offset = self->scan.lost_from};
-        *out = record_at(&self->in, &self->place, self->scan.lost_to, 0);
+        locate_record(&self->in, &self->place, self->scan.lost_to, 0, out);
         error->errnum = EIO;
     }
     TRY(status);
     self->place = record.place;
-    self->place.part = self->in.scanned->number;
-    *out = record_at(&self->in, &self->place, seq_place_end(&self->place), self->scan.block_count);
+    locate_record(&self->in, &self->place, seq_place_end(&self->place), self->scan.block_count, out);
     out->key = record.key;
     out->sort_key = sort_key;
     return self->how.keys_only ? part_check_place(out->from, &self->place, error) : load_value(self, out, error);
