@@ -6,9 +6,9 @@
 #include "writable/encode.h"
 
 #define FILE_LIMIT MIB
-#define JOB_SIZE (256 * KIB)
+#define JOB_SIZE MIB /* each waking of a worker takes a core from the writer or from the mount */
 #define JOB_FILE_LIMIT 1024
-#define JOB_COUNT 16
+#define JOB_COUNT 4
 #define PIECES_LIMIT (1024 * (uint64_t)MIB) /* of temporary space */
 
 typedef struct queued_file {
