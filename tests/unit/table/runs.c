@@ -122,6 +122,43 @@ START_TEST(updates_hide_old_entries_and_keep_the_file_small) {
     cache_close(pages);
 }
 
+/* Each update adds one key three times. The keys are zeros, and the first is empty. */
+START_TEST(new_keys_are_numbered_from_one_whichever_runs_they_merge_with) {
+    static const uint8_t zeros[60];
+    cache *pages;
+    runfile *file = NULL;
+    EXPECT_OK(cache_open(0, &pages, &unit_error));
+    for (size_t round = 0; round < sizeof zeros; round++) {
+        AUTO(sorter) *sorted = NULL;
+        EXPECT_OK(sorter_open(SORTER_MEMORY, &sorted, &unit_error));
+        for (int64_t i = 3; i > 0; i--) {
+            entry_id id = {bytes_of(zeros, round * 37 % sizeof zeros), (i - 1) * 1000 + (int64_t)round};
+            EXPECT_OK(sorter_add(sorted, (entry){id, bytes_of(&i, sizeof i)}, &unit_error));
+        }
+        AUTO(runfile) *old = file;
+        runfile_update update = {&runfile_temporary, old, .renumbers = true};
+        EXPECT_OK(sorter_finish(sorted, &update.changes, &unit_error));
+        AUTO(io_file) *to = NULL;
+        uint64_t size;
+        EXPECT_OK(io_scratch(&to, &unit_error));
+        EXPECT_OK(runfile_write_update(&update, to, false, &size, &unit_error));
+        EXPECT_OK(runfile_open(&runfile_temporary, to, size, pages, &file, &unit_error));
+    }
+    EXPECT(runfile_runs(file).count > 1);
+    merge_cursor at = merge_cursor_of(runfile_runs(file));
+    EXPECT_OK(merge_cursor_rewind(&at, &unit_error));
+    for (size_t i = 0; i < 3 * sizeof zeros; i++) {
+        int64_t occurrence = (int64_t)(i % 3) + 1;
+        EXPECT(merge_cursor_entry(&at) && at.current.id.key.size == i / 3 && at.current.id.occurrence == occurrence);
+        EXPECT(bytes_equal(at.current.payload, bytes_of(&occurrence, sizeof occurrence)));
+        EXPECT_OK(merge_cursor_advance(&at, &unit_error));
+    }
+    EXPECT(!merge_cursor_entry(&at));
+    merge_cursor_free(&at);
+    runfile_close(file);
+    cache_close(pages);
+}
+
 #define PADDING 200
 
 static seqfs_status create_on(void *on, const char *name, io_file **out, seqfs_error *error) {
@@ -195,5 +232,6 @@ START_TEST(a_removal_leaves_nothing_in_any_run_and_replaces_few_slices) {
 }
 
 UNIT_TESTS("runs", a_removal_leaves_nothing_in_any_run_and_replaces_few_slices,
+           new_keys_are_numbered_from_one_whichever_runs_they_merge_with,
            the_sorter_gives_the_same_order_however_often_it_spills,
            the_sorter_orders_keys_that_differ_late_or_only_in_length, updates_hide_old_entries_and_keep_the_file_small)
