@@ -225,9 +225,7 @@ seqfs_status io_list(io_dir *self, io_visit visit, void *context, seqfs_error *e
 }
 
 seqfs_status io_list_names(io_dir *self, io_visit visit, void *context, seqfs_error *error) {
-    if (!self->ops->list_names)
-        return io_list(self, visit, context, error);
-    seqfs_status status = self->ops->list_names(self, visit, context, error);
+    seqfs_status status = (self->ops->list_names ? self->ops->list_names : io_list)(self, visit, context, error);
     return status == SEQFS_END ? SEQFS_OK : status;
 }
 

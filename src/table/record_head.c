@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 
-#define LENGTHS_SIZE 8
 #define SMALL_RECORD (128 * KIB)
 
 void record_head_free(record_head *self) {
@@ -19,9 +18,9 @@ static seqfs_status not_there(const part *from, const seq_place *place, seqfs_er
 }
 
 static seqfs_status read_single(record_head *self, const seq_place *place, head_reach reach, seqfs_error *error) {
-    if (place->stored_skip < LENGTHS_SIZE || place->stored_skip >= LENGTHS_SIZE + KEY_SIZE_LIMIT)
+    if (place->stored_skip < RECORD_HEAD || place->stored_skip >= RECORD_HEAD + KEY_SIZE_LIMIT)
         return not_there(self->from, place, error);
-    size_t key_size = place->stored_skip - LENGTHS_SIZE;
+    size_t key_size = place->stored_skip - RECORD_HEAD;
     bytes head;
     if (reach != HEAD_ONLY && place->stored_size <= SMALL_RECORD)
         TRY(window_peek(&self->window, place->offset, place->stored_skip + place->stored_size, &head, error));
@@ -29,7 +28,7 @@ static seqfs_status read_single(record_head *self, const seq_place *place, head_
                         place, error));
     if (load_be(head.data, 4) != key_size + place->stored_size || load_be(head.data + 4, 4) != key_size)
         return not_there(self->from, place, error);
-    self->key = bytes_after(head, LENGTHS_SIZE);
+    self->key = bytes_after(head, RECORD_HEAD);
     return SEQFS_OK;
 }
 

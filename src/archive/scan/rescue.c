@@ -112,8 +112,7 @@ static seqfs_status adopt_marker(seq_file *data, const seqfs_context *faults, se
 seqfs_status rescue_markers(snapshot *out, const seqfs_context *faults, seqfs_error *error) {
     for (size_t i = 0; i < out->parts.count; i++) {
         seqfs_status status = adopt_marker(&snapshot_part(out)[i].data, faults, error);
-        if (status != NOT_FOUND)
-            TRY(status);
+        TRY(found_or_not(status));
         out->first_sync_in_doubt |= i == 0 && status == SEQFS_OK;
     }
     return SEQFS_OK;

@@ -9,9 +9,9 @@ static bool may_know(hint_maps *self, const seq_place *place) {
     if (!may_have_map(place->stored_size))
         return false;
     HOLD_MUTEX(&self->lock);
-    if (!self->has_looked)
+    if (!self->has_searched)
         self->found = hints_find(self->store, self->parts->items, self->parts->count, HINTS_EVEN_STALE);
-    self->has_looked = true;
+    self->has_searched = true;
     return self->found.file;
 }
 

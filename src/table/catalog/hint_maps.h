@@ -1,5 +1,5 @@
 /* Finds the maps of large values among the hints. A map has its own checksums, so stale hints serve too, such as those
- * of a copy. Any thread may look, and whatever fails costs only the map. */
+ * of a copy. Any thread may search, and whatever fails costs only the map. */
 #pragma once
 
 #include "table/catalog/hints.h"
@@ -11,7 +11,7 @@ typedef struct hint_maps {
     hint_source store;
     const part_list *parts;
     pthread_mutex_t lock; /* for the rest, which the first search sets */
-    bool has_looked;
+    bool has_searched;
     found_hints found;
 } hint_maps;
 
