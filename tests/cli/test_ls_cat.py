@@ -56,6 +56,17 @@ def test_links_attributes_and_unsaved_changes_are_seen(mount, archive, monkeypat
         assert why in seqfs("cat", archive, name, status=1).stderr
 
 
+def test_each_file_shows_its_own_time(tmp_path, monkeypatch):
+    monkeypatch.setenv("TZ", "UTC")
+    minutes = dict(zip("abcde", (0, 0, 7, 7, 0), strict=True))
+    write_files(tmp_path / "source", dict.fromkeys(minutes, b""))
+    for name, minute in minutes.items():
+        os.utime(tmp_path / "source" / name, (0, 60 * minute))
+    seqfs("pack", tmp_path / "source", tmp_path / "a.map")
+    shown = [line.split()[-3:] for line in seqfs("ls", "-l", tmp_path / "a.map").stdout.splitlines()]
+    assert shown == [["1970-01-01", f"00:{minute:02}", name] for name, minute in minutes.items()]
+
+
 def test_cat_reads_little_of_a_large_map_file(hadoop, tmp_path):
     archive = hadoop.generate(tmp_path / "a.map", 300_000)
     said = run("sh", "-c", '"$@" && cat /proc/$$/io', "sh", PROGRAM, "cat", archive, "123456").stdout

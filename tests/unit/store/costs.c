@@ -1,5 +1,6 @@
 /* Work is counted in bytes, not timed. */
 #include "hadoop_rules.h"
+#include "store/commit/precompress.h"
 #include "store/nodes/node.h"
 #include "support/action.h"
 #include "support/effort.h"
@@ -184,7 +185,42 @@ START_TEST(a_reader_shows_saved_records_from_slim_nodes_as_a_writer_does) {
     }
 }
 
-UNIT_TESTS("costs", a_reader_shows_saved_records_from_slim_nodes_as_a_writer_does,
+static bool has_piece(tree *in, const char *path) {
+    node *found;
+    EXPECT_OK(tree_find(in, bytes_of_string(path), &found, &unit_error));
+    bool has = precompress_find_piece(tree_store(in), node_as_full(found), &(source){0});
+    tree_release(in, found, 1);
+    return has;
+}
+
+START_TEST(files_are_compressed_before_the_commit_and_saved_as_they_last_were) {
+    AUTO(disk) *on = disk_with_archive((archive_kind){CONTAINER_MAP, SEQ_RECORD, false}, "old");
+    AUTO(tree) *writer = archive_open(on, AS_WRITER);
+    for (size_t i = 0; i < 16; i++) {
+        numbered name = name_of("f", i);
+        actions_do(ACTIONS(PUT(name.text, name.text), WRITE(name.text, 200 * KIB, "end")), writer);
+    }
+    actions_do(ACTIONS(WRITE("f0000001", 0, "changed"), RESIZE("f0000002", 5), RENAME("f0000003", "moved"),
+                       UNLINK("f0000004")),
+               writer);
+    {
+        STORE_CHANGING(tree_store(writer));
+        precompress_settle(tree_store(writer));
+    }
+    EXPECT(has_piece(writer, "f0000000") && has_piece(writer, "moved"));
+    EXPECT(!has_piece(writer, "f0000001") && !has_piece(writer, "f0000002"));
+
+    AUTO_LISTING written = listing_of(writer);
+    actions_do(ACTIONS(COMMIT), writer);
+    AUTO(tree) *reader = archive_open(on, AS_READER);
+    AUTO_LISTING saved = listing_of(reader);
+    ck_assert_uint_eq(listing_count(&saved), 16);
+    FOR_LISTED(each, &saved)
+    EXPECT(bytes_equal(buffer_bytes(&each->contents), buffer_bytes(&listing_find(&written, each->path)->contents)));
+}
+
+UNIT_TESTS("costs", files_are_compressed_before_the_commit_and_saved_as_they_last_were,
+           a_reader_shows_saved_records_from_slim_nodes_as_a_writer_does,
            an_append_keeps_the_checksums_at_the_cost_of_the_new_data,
            looking_ahead_ends_soon_and_spares_the_next_listing_its_reads,
            lookups_and_appends_cost_the_same_in_a_hundred_times_the_records,
