@@ -118,6 +118,7 @@ static seqfs_status plan_key(record_steps *self, merge_cursor *at, bulk *into, u
 }
 
 seqfs_status record_steps_commit(record_steps *self, seqfs_result *out, seqfs_error *error) {
+    out->records = 0;
     store *archive = tree_store(self->files);
     STORE_CHANGING(archive);
     self->keeps_order = store_part_container(archive) == CONTAINER_SEQUENCE;

@@ -190,8 +190,8 @@ static seqfs_status join_store(committer *self, const seq_archive *from, size_t 
     TRY(attribute_store_of(files, &stored, error));
     AUTO_MERGE_CURSOR at = merge_cursor_of(runfile_runs(stored));
     TRY(merge_cursor_rewind(&at, error));
-    for (const entry *item;
-         (item = merge_cursor_entry(&at));) { /* these stand in for the records, which are not read */
+    /* The entries stand in for the records, which are not read. */
+    for (const entry *item; (item = merge_cursor_entry(&at));) {
         if (id_is_record(item->id))
             TRY(joined_attributes_add_record(self->attributes, item->id.key, error));
         TRY(merge_cursor_advance(&at, error));

@@ -17,11 +17,11 @@ typedef struct removal {
 RESULT removal_start(removal *self, seqfs_error *error);
 
 /* If a killed run has set the file aside, corrects its path and moves it back there. It stays `aside` if that is taken.
- */
+ * It must be no directory. */
 RESULT removal_put_back(removal *self, batch_item *file, seqfs_error *error);
 
-/* Removes each chosen file that is stored under its key; any other is a fault. It then removes the directories that are
- * left empty, and the pruned ones if they are. It is a batch_visit, for a removal. */
+/* Removes each chosen file that is stored under its key; any other is a fault. No directory may be chosen. It then
+ * removes those that are left empty, and the pruned ones if they are. It is a batch_visit, for a removal. */
 RESULT removal_run(void *context, batch *items, seqfs_error *error);
 
 /* For a step that has failed for one file: tells the observer, unless the work has to end. */
