@@ -86,7 +86,7 @@ static seqfs_status add_part(seq_archive *self, size_t number, seqfs_error *erro
                           .fingerprint = checksum(buffer_bytes(&from->data.header.encoded), 0)};
     const char *name = self->layout.container == CONTAINER_JOB ? archive_data_name(self, number) : "";
     TRY(keep_text(self, job_part_path(name), &summary.name, error));
-    const char *path = from->data.io->path;
+    const char *path = self->layout.container == CONTAINER_SEQUENCE ? self->layout.path : from->data.io->path;
     TRY(keep_text(self, bytes_of(path, strlen(path) - (from->is_map ? strlen("/data") : 0)), &summary.path, error));
     TRY(add_partitions(self, path, &summary, error));
     self->summary.size += summary.size;

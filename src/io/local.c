@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <linux/limits.h>
 #include <linux/magic.h>
 #include <signal.h>
@@ -372,6 +373,26 @@ seqfs_status io_local_dir(const char *path, io_dir **out, seqfs_error *error) {
     int fd = open_directory(AT_FDCWD, path);
     TRY(check(fd, path, error));
     return adopt_dir(fd, NULL, path, out, error);
+}
+
+seqfs_status io_local_follow(io_dir *dir, const char *name, io_dir **parent, char **last, seqfs_error *error) {
+    char target[PATH_MAX];
+    ssize_t size = dir->ops == &dir_ops ? readlinkat(dir_fd(dir), name, target, sizeof target) : -1;
+    if (size <= 0)
+        return NOT_FOUND;
+    TRY(io_stat_name(dir, name, &(io_info){0}, error)); /* fails for a loop */
+    const char *slash = *target == '/' ? NULL : strrchr(name, '/');
+    AUTO_FREE char *way = string_printf("%.*s%.*s", slash ? (int)(slash + 1 - name) : 0, name, (int)size, target);
+    AUTO_FREE char *next = way ? strdup(strrchr(way, '/') ? strrchr(way, '/') + 1 : way) : NULL;
+    if (!next)
+        return fail_memory(error);
+    const char *above = dirname(way);
+    AUTO(io_dir) *inside = NULL;
+    TRY(*above == '/' ? io_local_dir(above, &inside, error) : io_open_dir(dir, above, &inside, error));
+    RETURN_IF_FOUND(io_local_follow(inside, next, parent, last, error));
+    *parent = STEAL(inside);
+    *last = STEAL(next);
+    return SEQFS_OK;
 }
 
 seqfs_status io_local_temporary(io_file **out, seqfs_error *error) {

@@ -11,6 +11,9 @@ RESULT io_local_open_source(io_dir *dir, const char *name, io_file **out, io_inf
 /* As io_stat_name, but of a symlink itself. */
 RESULT io_local_stat_link(io_dir *dir, const char *name, io_info *info, seqfs_error *error);
 
+/* The directory and the name that a symlink to a file leads to in the end. NOT_FOUND for what is no local symlink. */
+RESULT io_local_follow(io_dir *dir, const char *name, io_dir **parent, char **last, seqfs_error *error);
+
 /* Whether any process has the regular file open for writing. NOT_FOUND where the kernel does not tell, as for another
  * user's file; then only search_writers can. */
 RESULT io_local_has_writer(io_dir *dir, const char *name, bool *out, seqfs_error *error);

@@ -35,6 +35,38 @@ def test_get_ls_and_cat_on_a_tree_show_pending_changes(mount, tmp_path):
         assert seqfs("text", "--union", tmp_path).stderr.count("unsaved changes") == 2
 
 
+@pytest.mark.parametrize("target", ["../../real/a.seq", "{}/real/a.seq", "../../near"])
+def test_a_symlink_in_a_tree_has_the_side_files_of_its_target(mount, tmp_path, target):
+    real = make(tmp_path / "real/a.seq", ["old"], "a")
+    top = tmp_path / "top"
+    (top / "day=1").mkdir(parents=True)
+    (tmp_path / "near").symlink_to("real/a.seq")
+    link = top / "day=1/a-longer-name.seq"
+    link.symlink_to(target.format(tmp_path))
+    with mount(real) as mnt:
+        write_files(mnt, {"new": b"added;"})
+        (mnt / "old").chmod(0o604)
+        assert seqfs("cat", top, "day=1/a-longer-name.seq/new").stdout == "added;"
+        assert seqfs("cat", "--union", top, "new").stdout == "added;"
+        for source in (top, link):
+            listed = seqfs("text", "--with-path", source)
+            assert listed.stdout.startswith(f"{link}\told\t")
+            assert "unsaved changes" in listed.stderr
+        assert "which the copy would lack" in seqfs("convert", top, tmp_path / "copy.seq", status=1).stderr
+    assert seqfs("ls", "-l", top, "day=1/a-longer-name.seq/old").stdout.startswith("-rw----r--")
+    assert seqfs("ls", "--union", top).stdout == "new\nold\n"
+
+
+def test_a_tree_of_links_into_a_store_keeps_its_side_files(tmp_path):
+    write_files(tmp_path / "source", {"file": b"contents"})
+    (tmp_path / "source/file").chmod(0o604)
+    (tmp_path / "top").mkdir()
+    seqfs("pack", tmp_path / "source", tmp_path / "top/a.seq")
+    for number, each in enumerate(list((tmp_path / "top").iterdir())):
+        each.symlink_to(each.rename(tmp_path / f"object{number}"))
+    assert seqfs("ls", "-l", tmp_path / "top", "a.seq/file").stdout.startswith("-rw----r--")
+
+
 @pytest.mark.parametrize("options", [["--union"], []], ids=["union", "job"])
 @pytest.mark.parametrize("trial", range(4))
 def test_pending_changes_show_as_their_commits_leave_them(mount, tmp_path, rng, options, trial):

@@ -195,8 +195,8 @@ static bool is_before(struct timespec a, struct timespec b) {
 /* A file that had no side files at the listing, and has not changed since, is all there is to its archive. */
 static bool stands_alone(const inquiry *self, const io_info *info) {
     const entry_search *in = self->in;
-    return in->listing && in->dir->storage->keeps_change_times && !dir_listing_has_side_file(in->listing, self->name) &&
-           is_before(info->ctime, in->listing->started);
+    return in->listing && in->dir->storage->keeps_change_times && !self->found->sight.is_link &&
+           !dir_listing_has_side_file(in->listing, self->name) && is_before(info->ctime, in->listing->started);
 }
 
 /* Reads how the file starts. `*whole` becomes a copy of all of it, if it is small and stands alone. */

@@ -6,6 +6,7 @@
 #include "base/advice.h"
 #include "base/for_each.h"
 #include "io/lazy_file.h"
+#include "io/local.h"
 
 /* A SequenceFile's side files are ".NAME" and the suffix. */
 static const struct {
@@ -49,6 +50,34 @@ seqfs_status layout_of_sequence_file(io_dir *parent, const char *name, layout *o
     return set_text(&out->names[FILE_DATA], "", name, "", error);
 }
 
+seqfs_status layout_of_link_target(io_dir *parent, const char *name, layout *out, seqfs_error *error) {
+    AUTO(io_dir) *dir = NULL;
+    AUTO_FREE char *last = NULL;
+    TRY(io_local_follow(parent, name, &dir, &last, error));
+    return layout_of_sequence_file(dir, last, out, error);
+}
+
+/* A symlink's side files are those of its target, which is what a writer opens. Only where that has none are they
+ * sought beside the link, as in a checkout whose files are all links into a store. The path stays the link's. */
+static seqfs_status follow_link(layout *self, seqfs_error *error) {
+    static const archive_file sides[] = {FILE_ATTRS, FILE_JOURNAL, FILE_DATA_CRC};
+    AUTO_LAYOUT target = {0};
+    TRY(layout_of_link_target(self->dir, self->names[FILE_DATA], &target, error));
+    for (size_t i = 0; i < COUNT_OF(sides); i++) {
+        io_info info;
+        seqfs_status status = io_stat_if_present(target.dir, target.names[sides[i]], &info, error);
+        if (error_is(status, error, ENAMETOOLONG))
+            continue;
+        TRY(status);
+        if (info.mode) {
+            SWAP(self->path, target.path);
+            SWAP(*self, target);
+            break;
+        }
+    }
+    return SEQFS_OK;
+}
+
 static bool is_file_of_job(const holding *held, archive_file which) {
     bool is_journal = which == FILE_JOURNAL || which == FILE_NEW_JOURNAL || which == FILE_JOURNAL_REST;
     return (which == FILE_ATTRS && !held->selected) ||
@@ -59,8 +88,10 @@ seqfs_status layout_of_holding(holding *held, const archive_options *how, layout
     *out = (layout){0};
     if (held->kind == HOLDS_NOTHING)
         return others_refuse(held, how->context, error);
-    if (held->kind == HOLDS_SEQUENCE)
+    if (held->kind == HOLDS_SEQUENCE) {
         TRY(layout_of_sequence_file(held->parent, held->name, out, error));
+        TRY(found_or_not(follow_link(out, error)));
+    }
     out->context = how->context;
     out->crcs = how->no_crc ? CRCS_IGNORED : CRCS_ON_READS;
     if (held->kind == HOLDS_SEQUENCE)

@@ -64,6 +64,8 @@ RESULT layout_open(io_dir *parent, const char *name, const archive_options *how,
 
 /* The layout of a SequenceFile called `name`, whether or not it exists. */
 RESULT layout_of_sequence_file(io_dir *parent, const char *name, layout *out, seqfs_error *error);
+/* That of the file that a symlink leads to. NOT_FOUND for any other name. */
+RESULT layout_of_link_target(io_dir *parent, const char *name, layout *out, seqfs_error *error);
 
 /* Accepts a zeroed layout. */
 void layout_free(layout *self);

@@ -28,11 +28,14 @@ static seqfs_status put_path(const archive_source *visited, size_t number, buffe
         return buffer_check(out, error);
     }
     work_path data;
-    TRY(intended_dir_locate(found->layout.dir, archive_data_name(found, number), &data, error));
-    if (found->layout.container == CONTAINER_SEQUENCE)
-        buffer_printf(out, "%.*s%s", (int)(strlen(below) - strlen(archive_data_name(found, number))), below, data.text);
-    else
+    const char *name = archive_data_name(found, number);
+    TRY(intended_dir_locate(found->layout.dir, name, &data, error));
+    if (found->layout.container != CONTAINER_SEQUENCE)
         buffer_printf(out, "%s/%s", below, data.text);
+    else if (strcmp(data.text, name) != 0)
+        buffer_printf(out, "%.*s%s", (int)(strlen(below) - strlen(name)), below, data.text);
+    else /* it may be a symlink, with another name */
+        buffer_printf(out, "%s", below);
     TRY(buffer_check(out, error));
     if (archive_part(found, number)->is_map)
         out->data[out->size - strlen("/data")] = '\0';

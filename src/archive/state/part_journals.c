@@ -28,8 +28,14 @@ static seqfs_status probe_part(void *context, size_t number, seqfs_error *error)
     bool is_map = job_part_is_map(data);
     AUTO_FREE char *path =
         string_printf("%.*s%s%s.journal", directory, data, is_map ? "" : ".", is_map ? "" : data + directory);
+    if (!path)
+        return fail_memory(error);
+    AUTO_LAYOUT target = {0};
+    if (!is_map)
+        TRY(found_or_not(layout_of_link_target(self->files->dir, data, &target, error)));
     io_info info;
-    seqfs_status status = path ? io_stat_if_present(self->files->dir, path, &info, error) : fail_memory(error);
+    seqfs_status status = target.dir ? io_stat_if_present(target.dir, target.names[FILE_JOURNAL], &info, error)
+                                     : io_stat_if_present(self->files->dir, path, &info, error);
     self->found[number] = status == SEQFS_OK && info.mode;
     return error_is(status, error, ENAMETOOLONG) ? SEQFS_OK : status;
 }
