@@ -35,11 +35,10 @@ void saver_note_change(saver *self) {
 }
 
 /* Settles when to try next. Nothing tells of a close, so a file that is open has to be asked after again. */
-static void note_outcome(saver *self, const tree_commit_terms *done, bool has_saved, seqfs_status status,
-                         const seqfs_error *error) {
+static void note_outcome(saver *self, const commit_terms *done, seqfs_status status, const seqfs_error *error) {
     bool has_failed = status != SEQFS_OK && status != SEQFS_END && status != SEQFS_ERR_PENDING;
     HOLD_MUTEX(&self->lock);
-    if (has_saved)
+    if (done->has_saved)
         self->last_saved = time(NULL);
     if (status != SEQFS_END)
         self->last_failure = status == SEQFS_OK ? (seqfs_error){0} : *error;
@@ -50,24 +49,16 @@ static void note_outcome(saver *self, const tree_commit_terms *done, bool has_sa
         add_work(self);
 }
 
-static seqfs_status commit_in_turn(adapter *shared, tree_commit_terms *terms, seqfs_error *error) {
-    HOLD_MUTEX(&shared->turn);
-    uint32_t before = tree_pending_of(shared->files).commits;
-    seqfs_status status = tree_commit_closed(shared->files, terms, error);
-    status = terms->rewritten > terms->most_rewritten ? SEQFS_END : status;
-    note_outcome(&shared->saver, terms, tree_pending_of(shared->files).commits != before, status, error);
-    return status;
-}
-
 /* SEQFS_END when it would rewrite more than that. */
 static seqfs_status commit(adapter *shared, uint64_t most_rewritten, seqfs_error *error) {
-    tree_commit_terms terms = {writers_have_open, &shared->writers, .most_rewritten = most_rewritten};
+    commit_terms terms = {false, writers_have_open, &shared->writers, .most_rewritten = most_rewritten};
     HOLD_MUTEX(&shared->writers.commit_lock);
     seqfs_status status = writers_find(&shared->writers, error);
+    pthread_mutex_lock(&shared->turn); /* until the outcome is noted, or that would hide a later change */
     if (status == SEQFS_OK)
-        status = commit_in_turn(shared, &terms, error);
-    else
-        note_outcome(&shared->saver, &terms, false, status, error);
+        status = tree_commit_on_terms(shared->files, &terms, error);
+    note_outcome(&shared->saver, &terms, status, error);
+    pthread_mutex_unlock(&shared->turn);
     writers_forget(&shared->writers, status == SEQFS_OK);
     return status;
 }

@@ -37,5 +37,5 @@ void writers_note_change(writers *self, uint64_t inode, pid_t opener);
 /* Until writers_forget, writers_have_open knows each file that is open now or is changed from now on, and none that was
  * closed before. Changes must be free to go on meanwhile, since /proc waits for a process that is unmapping a file. */
 RESULT writers_find(writers *self, seqfs_error *error);
-bool writers_have_open(void *context, uint64_t inode); /* for tree_commit_terms, with a `writers` */
+bool writers_have_open(void *context, uint64_t inode); /* for commit_terms, with a `writers` */
 void writers_forget(writers *self, bool all_is_saved);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "archive/address/layout.h"
+#include "archive/commit_terms.h"
 #include "base/lock.h"
 #include "store/journal/change.h"
 #include "store/nodes/node.h"
@@ -69,15 +70,10 @@ void store_drop_draft(store *self, full_node *draft);
 void store_begin_transaction(store *self);
 
 typedef struct commit_request {
-    bool is_last; /* afterwards the store may only be closed */
-    /* Whether someone is still writing the file, which then stays pending. */
-    bool (*is_open)(void *context, uint64_t inode);
+    commit_terms *terms;
     /* Told of each file that stays pending. `why` it cannot be a record is NULL for one that is open. */
     void (*unsaved)(void *context, entry_id id, const char *why);
     void *context;
-    /* NULL, or is told how many saved bytes the commit would copy: 0 for an append or a new part. After false, nothing
-     * is saved, and that is no failure. */
-    bool (*may_rewrite)(void *context, uint64_t size);
 } commit_request;
 
 /* STORE_CHANGING: moves the pending changes into the archive. That files stay pending is no failure, unless a

@@ -138,24 +138,11 @@ void tree_begin_transaction(tree *self) {
 
 typedef struct unsaved_files {
     const tree *tree;
-    tree_commit_terms *terms;
     size_t count;
     size_t open_count;
     quoted last;
     buffer lines;
 } unsaved_files;
-
-static bool is_open(void *context, uint64_t inode) {
-    tree_commit_terms *terms = ((unsaved_files *)context)->terms;
-    if (!terms || !terms->has_open(terms->context, inode))
-        return false;
-    return terms->met_open_file = true;
-}
-
-static bool may_rewrite(void *context, uint64_t size) {
-    tree_commit_terms *terms = ((unsaved_files *)context)->terms;
-    return !terms || (terms->rewritten = size) <= terms->most_rewritten;
-}
 
 static void note_unsaved(void *context, entry_id id, const char *why) {
     unsaved_files *self = context;
@@ -165,13 +152,12 @@ static void note_unsaved(void *context, entry_id id, const char *why) {
         buffer_printf(&self->lines, "\n  %s: %s", self->last.text, why ? why : "it is still open for writing");
 }
 
-static seqfs_status commit(tree *self, bool last, tree_commit_terms *terms, seqfs_error *error) {
+seqfs_status tree_commit_on_terms(tree *self, commit_terms *terms, seqfs_error *error) {
     if (self->dir_tree)
         return SEQFS_OK;
     STORE_CHANGING(self->store);
-    unsaved_files unsaved = {self, .terms = terms};
-    seqfs_status status = store_commit(
-        self->store, &(commit_request){last, is_open, note_unsaved, &unsaved, .may_rewrite = may_rewrite}, error);
+    unsaved_files unsaved = {.tree = self};
+    seqfs_status status = store_commit(self->store, &(commit_request){terms, note_unsaved, &unsaved}, error);
     AUTO_BUFFER lines = unsaved.lines;
     if (status == SEQFS_ERR_INVALID && unsaved.count)
         return error_prefix(error, "%s: nothing is saved, since %s cannot be", tree_path(self), unsaved.last.text);
@@ -188,18 +174,14 @@ static seqfs_status commit(tree *self, bool last, tree_commit_terms *terms, seqf
 }
 
 seqfs_status tree_commit(tree *self, bool last, seqfs_error *error) {
-    return commit(self, last, NULL, error);
-}
-
-seqfs_status tree_commit_closed(tree *self, tree_commit_terms *terms, seqfs_error *error) {
-    return commit(self, false, terms, error);
+    return tree_commit_on_terms(self, &(commit_terms){last, .most_rewritten = UINT64_MAX}, error);
 }
 
 tree_pending tree_pending_of(tree *self) {
     if (!tree_is_writable(self))
         return (tree_pending){0};
     STORE_READING(self->store);
-    tree_pending found = {.commits = store_commit_count(self->store)};
+    tree_pending found = {0};
     for (full_node *at = store_first_pending(self->store); at; at = node_next(at)) {
         ++*(at->base.state == NODE_REMOVED ? &found.removals
             : S_ISDIR(at->attributes.mode) ? &found.directories

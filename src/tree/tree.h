@@ -5,6 +5,7 @@
  * with one reference, for tree_release. */
 #pragma once
 
+#include "archive/commit_terms.h"
 #include "archive/request.h"
 
 #include <sys/stat.h>
@@ -220,25 +221,13 @@ void tree_begin_transaction(tree *self);
 /* Saves the changes into the archive. SEQFS_ERR_PENDING names the files that cannot be records; the rest is saved.
  * After `last`, the tree may only be closed. */
 RESULT tree_commit(tree *self, bool last, seqfs_error *error);
-
-typedef struct tree_commit_terms {
-    bool (*has_open)(void *context, uint64_t inode);
-    void *context;
-    uint64_t most_rewritten; /* bytes of saved data. If more would be written again, nothing is saved */
-    /* What the commit has found: */
-    uint64_t rewritten;
-    bool met_open_file;
-} tree_commit_terms;
-
-/* The same, but a file that is open for writing stays pending too, so that the archive keeps its old record or none. */
-RESULT tree_commit_closed(tree *self, tree_commit_terms *terms, seqfs_error *error);
+RESULT tree_commit_on_terms(tree *self, commit_terms *terms, seqfs_error *error);
 
 typedef struct tree_pending {
     uint64_t files; /* and symlinks */
     uint64_t removals;
     uint64_t directories;
-    uint64_t size;    /* of the files whose contents are new */
-    uint32_t commits; /* that have saved something since the tree was opened */
+    uint64_t size; /* of the files whose contents are new */
 } tree_pending;
 
 tree_pending tree_pending_of(tree *self);

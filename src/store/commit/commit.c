@@ -411,7 +411,11 @@ seqfs_status store_commit(store *self, const commit_request *request, seqfs_erro
     if (error_is(status, error, ESTALE) && !commits_by_parts(&self->layout))
         TRY(check_unchanged(self, store_growing_part(self), error)); /* which says what to do */
     TRY(status);
-    if (request->may_rewrite && !request->may_rewrite(request->context, count_rewritten(self, &todo)))
-        return SEQFS_OK;
-    return store_commit_plan(self, &todo, request->is_last, error);
+    commit_terms *terms = request->terms;
+    if ((terms->rewritten = count_rewritten(self, &todo)) > terms->most_rewritten)
+        return SEQFS_END;
+    uint32_t generation = self->generation;
+    status = store_commit_plan(self, &todo, terms->is_last, error);
+    terms->has_saved = self->generation != generation;
+    return status;
 }

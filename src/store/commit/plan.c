@@ -87,9 +87,9 @@ static seqfs_status leave_out(void *context, const planned_change *refused, seqf
 }
 
 /* A file that still has the contents of a record is whole, whoever has it open. */
-static bool is_being_written(const commit_request *request, const full_node *changed) {
-    return S_ISREG(changed->attributes.mode) && !changed->edit->origin &&
-           request->is_open(request->context, changed->attributes.inode);
+static bool is_being_written(const commit_terms *terms, const full_node *changed) {
+    return terms->is_open && S_ISREG(changed->attributes.mode) && !changed->edit->origin &&
+           terms->is_open(terms->context, changed->attributes.inode);
 }
 
 static seqfs_status add_node(pending_files *self, full_node *changed, seqfs_error *error) {
@@ -100,7 +100,8 @@ static seqfs_status add_node(pending_files *self, full_node *changed, seqfs_erro
         error_set(error, SEQFS_ERR_INVALID, 0, "its name is not a key of this archive");
         return refuse(self, changed, error);
     }
-    if (is_being_written(self->request, changed)) {
+    if (is_being_written(self->request->terms, changed)) {
+        self->request->terms->met_open_file = true;
         self->request->unsaved(self->request->context, id, NULL);
         return keep_pending(self, changed, error);
     }

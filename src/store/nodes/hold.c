@@ -132,10 +132,6 @@ full_node *store_first_pending(store *self) {
     return RB_MIN(node_map, &self->pending);
 }
 
-uint32_t store_commit_count(const store *self) {
-    return self->generation;
-}
-
 void store_retain(store *self, node *held) {
     HOLD_MUTEX(&self->nodes_lock);
     add_reference(held);

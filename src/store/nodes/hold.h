@@ -19,9 +19,6 @@ full_node *store_hold_unchanged(store *self, entry_id id);
 /* STORE_READING: NULL, or where node_next starts a walk of the pending nodes. */
 full_node *store_first_pending(store *self);
 
-/* STORE_READING: how many commits have saved something. */
-uint32_t store_commit_count(const store *self);
-
 /* STORE_READING: those of any node. */
 attributes store_attributes_of(const store *self, const node *held);
 
