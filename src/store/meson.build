@@ -5,7 +5,6 @@ lib_sources += files(
   'merged.c',
   'open.c',
   'part_writer.c',
-  'record.c',
   'store.c',
   'commit/bulk.c',
   'commit/commit.c',

@@ -3,7 +3,6 @@
 #include "base/lock.h"
 #include "store/attempt.h"
 #include "store/nodes/hold.h"
-#include "store/record.h"
 #include "tree/component.h"
 #include "tree/dir_tree_node.h"
 #include "writable/encode.h"
@@ -162,28 +161,69 @@ seqfs_status tree_read_all(tree *self, node *file, sink to, seqfs_error *error) 
     return source_drain(&range.data, to, error);
 }
 
+static seqfs_status no_record(seqfs_error *error) {
+    return fail_as(error, ENODATA, "is not a saved record");
+}
+
 /* Asking a directory must not open its archive, since ls -l may do that. */
 static seqfs_status ask_record(tree *self, node *file, attempt_work work, void *out, seqfs_error *error) {
     AUTO_DIR_TREE_VISIT in = {0};
     if (!self->dir_tree || S_ISREG(tree_mode(self, file)))
         TRY(tree_enter(self, file, &in, error));
     if (!in.tree)
-        return fail_as(error, ENODATA, "is not a saved record");
+        return no_record(error);
     return ask(work, (question){in.tree->store, in.node, .out = out}, error);
+}
+
+/* `*origin` is NULL when the record under the file's id is not the one that it shows. */
+static seqfs_status locate_own(const question *self, attempt *within, table **origin, seq_place *place,
+                               seqfs_error *error) {
+    if (self->file->state == NODE_ORPHAN || !id_is_record(node_id(self->file)))
+        return no_record(error);
+    TRY(store_locate(self->store, within, self->file, origin, place, error));
+    if (node_edit(self->file) && node_edit(self->file)->moved)
+        *origin = NULL;
+    return SEQFS_OK;
 }
 
 static seqfs_status try_for_offset(void *context, attempt *within, seqfs_error *error) {
     const question *self = context;
-    return store_record_offset(self->store, within, self->file, self->out, error);
+    table *origin;
+    seq_place place;
+    TRY(locate_own(self, within, &origin, &place, error));
+    if (!origin)
+        return no_record(error);
+    *(uint64_t *)self->out = place.offset;
+    return SEQFS_OK;
 }
 
 seqfs_status tree_record_offset(tree *self, node *file, uint64_t *out, seqfs_error *error) {
     return ask_record(self, file, try_for_offset, out, error);
 }
 
+static seqfs_status read_key(attempt *within, table *origin, const seq_place *place, buffer *out, seqfs_error *error) {
+    AUTO(table) *kept = table_ref(origin);
+    waiter *waiting = attempt_waiter(within);
+    waiter_pause(waiting);
+    return waiter_resume(waiting, scanner_read_key(&table_part(kept, place->part)->data, place, out, error), error);
+}
+
 static seqfs_status try_for_key(void *context, attempt *within, seqfs_error *error) {
     const question *self = context;
-    return store_record_key(self->store, within, self->file, self->out, error);
+    const key_type *keys = store_view(self->store)->keys;
+    table *origin;
+    seq_place place;
+    TRY(locate_own(self, within, &origin, &place, error));
+    AUTO_BUFFER serialised = {0};
+    AUTO_BUFFER scratch = {0};
+    TRY(origin ? read_key(within, origin, &place, &serialised, error)
+               : key_from_sort(keys, node_id(self->file).key, &serialised, error));
+    TRY(buffer_check(&serialised, error));
+    bytes key = buffer_bytes(&serialised);
+    if (key_type_style(keys) == KEY_BYTES)
+        TRY(key_to_sort(keys, key, &scratch, &key, error));
+    buffer_put(self->out, key);
+    return buffer_check(self->out, error);
 }
 
 seqfs_status tree_record_key(tree *self, node *file, buffer *out, seqfs_error *error) {
@@ -235,7 +275,19 @@ seqfs_status tree_set(tree *self, node *target, unsigned fields, const struct st
 
 static seqfs_status try_contents(void *context, attempt *within, seqfs_error *error) {
     const question *self = context;
-    return store_check_contents(self->store, within, self->file, error);
+    node *file = self->file;
+    if (file->state != NODE_PENDING || !(id_is_record(node_id(file)) || id_is_draft(node_id(file))) ||
+        node_edit(file)->origin || node_size(file) == 0)
+        return SEQFS_OK;
+    AUTO_FILE_RANGE contents = {0};
+    AUTO_ENCODED_VALUE value = {0};
+    TRY(store_load_file(self->store, file, &contents, error));
+    waiter *waiting = attempt_waiter(within);
+    waiter_pause(waiting);
+    seqfs_status status = encode_contents(store_view(self->store)->values, &contents.data, &value, error);
+    /* The answer is for the contents as they were, whatever has changed since. */
+    IGNORE(waiter_resume(waiting, SEQFS_OK, &(seqfs_error){0}));
+    return status;
 }
 
 seqfs_status tree_check_contents(tree *self, node *file, seqfs_error *error) {
