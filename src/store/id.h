@@ -2,6 +2,7 @@
  * numbering.h). What is no record has one of the values here, so that it sorts just before the records of its key. */
 #pragma once
 
+#include "base/buffer.h"
 #include "table/runs/entry.h"
 
 enum {
@@ -29,4 +30,11 @@ static inline bool id_is_record(entry_id id) {
 
 static inline int id_compare(entry_id a, entry_id b) {
     return id_is_unkeyed(a) != id_is_unkeyed(b) ? (id_is_unkeyed(a) ? 1 : -1) : entry_id_compare(a, b);
+}
+
+/* Replaces `out` with what becomes of `key` when its directory `from` is renamed to `to`. */
+static inline RESULT key_after_rename(bytes key, bytes from, bytes to, buffer *out, seqfs_error *error) {
+    TRY(buffer_set(out, to, error));
+    buffer_put(out, bytes_after(key, from.size));
+    return buffer_check(out, error);
 }

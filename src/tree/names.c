@@ -255,10 +255,7 @@ seqfs_status names_move_ghosts(tree *self, bytes from, bytes to, seqfs_error *er
     AUTO_BUFFER key = {0};
     for (full_node *ghost = node_map_seek(&self->ghosts, entry_id_first(from)); if_under(ghost, from);
          ghost = node_next(ghost)) {
-        buffer_clear(&key);
-        buffer_put(&key, to);
-        buffer_put(&key, bytes_after(full_node_id(ghost).key, from.size));
-        TRY(buffer_check(&key, error));
+        TRY(key_after_rename(full_node_id(ghost).key, from, to, &key, error));
         TRY(add_ghost(self, (entry_id){buffer_bytes(&key), ghost->occurrence}, error));
     }
     return SEQFS_OK;

@@ -206,7 +206,7 @@ static bool summarise(journal_summary *self, uint8_t type, bytes body) {
 }
 
 /* A frame with a damaged size looks like a torn one. It gives itself away if another in it ends with the file. */
-static seqfs_status look_for_last_frame(frame_reader *self, seqfs_error *error) {
+static seqfs_status search_for_last_frame(frame_reader *self, seqfs_error *error) {
     uint64_t left = self->end - self->offset;
     if (self->more_follows || left == 0)
         return SEQFS_OK;
@@ -239,7 +239,7 @@ seqfs_status journal_open(io_file *io, uint64_t size, journal *out, journal_summ
             return damaged(io, frames.offset, error);
     if (status != SEQFS_END)
         return status;
-    TRY(look_for_last_frame(&frames, error));
+    TRY(search_for_last_frame(&frames, error));
     summary->file_size = size;
     summary->rest_has_frames = frames.more_follows;
     out->size = frames.offset;

@@ -61,9 +61,7 @@ static seqfs_status append_for_tree(store *self, journal *to, bytes from, bytes 
     for (const store_item *each; (each = store_cursor_item(&at));) {
         if (!each->pending)
             TRY(journal_append_base(self, to, each->id, error));
-        TRY(buffer_set(&key, target, error));
-        buffer_put(&key, bytes_after(each->id.key, from.size));
-        TRY(buffer_check(&key, error));
+        TRY(key_after_rename(each->id.key, from, target, &key, error));
         TRY(append_if_first(self, to, (entry_id){buffer_bytes(&key), each->id.occurrence}, error));
         TRY(store_cursor_advance(&at, error));
     }

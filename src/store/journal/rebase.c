@@ -141,9 +141,7 @@ static seqfs_status follow_tree(rebase *self, bytes from, bytes to, seqfs_error 
     AUTO_BUFFER key = {0};
     for (traced_id *at = RB_NFIND(traced_ids, &self->ids, &(traced_id){.id = entry_id_first(from)});
          at && !id_is_unkeyed(at->id) && bytes_start_with(at->id.key, from); at = RB_NEXT(traced_ids, NULL, at)) {
-        TRY(buffer_set(&key, to, error));
-        buffer_put(&key, bytes_after(at->id.key, from.size));
-        TRY(buffer_check(&key, error));
+        TRY(key_after_rename(at->id.key, from, to, &key, error));
         if (at->file)
             TRY(follow(self, &(change){CHANGE_MOVE, at->id, .to = {buffer_bytes(&key), at->id.occurrence}}, error));
     }

@@ -172,10 +172,7 @@ static seqfs_status apply_move_tree(preparation *ready, bytes from, bytes to, se
          at && !id_is_unkeyed(full_node_id(at)) && bytes_start_with(full_node_id(at).key, from);) {
         int64_t occurrence = at->occurrence;
         TRY(buffer_set(&last, full_node_id(at).key, error));
-        buffer_clear(&key);
-        buffer_put(&key, to);
-        buffer_put(&key, bytes_after(full_node_id(at).key, from.size));
-        TRY(buffer_check(&key, error));
+        TRY(key_after_rename(full_node_id(at).key, from, to, &key, error));
         if (at->base.state == NODE_PENDING)
             TRY(move_node(ready, at, (entry_id){buffer_bytes(&key), occurrence}, error));
         at = node_map_seek(&self->pending, (entry_id){buffer_bytes(&last), occurrence + 1});
