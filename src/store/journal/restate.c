@@ -7,13 +7,15 @@
 #include <sys/stat.h>
 
 #define FRAME_TARGET (64 * KIB)
-#define CHANGE_OVERHEAD 48     /* of any change but for keys, attributes and data, with a frame of its own */
-#define ATTRIBUTES_OVERHEAD 80 /* at most, without a symlink's target */
+#define LONG_FRAME_TARGET (8 * MIB) /* well within the journal's limit */
+#define CHANGE_OVERHEAD 48          /* of any change but for keys, attributes and data, with a frame of its own */
+#define ATTRIBUTES_OVERHEAD 80      /* at most, without a symlink's target */
 
 /* Gathers changes into frames. */
 typedef struct restater {
     journal *to;
     buffer *frame; /* empty until it has a change */
+    bool needs_long_frame;
     /* Of the file that is being written: */
     entry_id id;
     extent_map *extents;
@@ -63,7 +65,7 @@ static seqfs_status end_frame(restater *self, seqfs_error *error) {
 
 /* The change is still the last in the frame afterwards. */
 static seqfs_status add(restater *self, change item, seqfs_error *error) {
-    if (self->frame->size >= FRAME_TARGET)
+    if (self->frame->size >= (self->needs_long_frame ? LONG_FRAME_TARGET : FRAME_TARGET))
         TRY(end_frame(self, error));
     if (!self->frame->size)
         journal_begin_frame(self->frame);
@@ -71,20 +73,41 @@ static seqfs_status add(restater *self, change item, seqfs_error *error) {
     return buffer_check(self->frame, error);
 }
 
-/* Renamed files may have taken each other's ids, even in a ring. So all first step aside, to names that no file can
- * have, and then go on from there. */
-static seqfs_status add_moves(restater *self, node_map *pending, bool step_aside, seqfs_error *error) {
+static entry_id home_of(const full_node *renamed) {
+    return (entry_id){node_text_bytes(renamed->edit->home_key), renamed->edit->home_occurrence};
+}
+
+/* Whether it is renamed, and a renamed one now has the id that the archive has it under. */
+static bool is_in_the_way(node_map *pending, const full_node *changed) {
+    const full_node *successor = is_renamed(changed) ? node_map_find(pending, home_of(changed)) : NULL;
+    return successor && is_renamed(successor);
+}
+
+/* To names that no file can have, or else on from there. */
+static seqfs_status add_detours(restater *self, node_map *pending, bool step_aside, seqfs_error *error) {
     size_t count = 0;
     for (full_node *at = RB_MIN(node_map, pending); at; at = node_next(at)) {
-        if (!is_renamed(at))
+        if (!is_in_the_way(pending, at))
             continue;
         char name[sizeof "/18446744073709551615"];
         snprintf(name, sizeof name, "/%zu", count++);
         entry_id aside = {bytes_of_string(name), OCCURRENCE_UNKEYED};
-        entry_id home = {node_text_bytes(at->edit->home_key), at->edit->home_occurrence};
-        TRY(add(self, (change){CHANGE_MOVE, step_aside ? home : aside, .to = step_aside ? aside : full_node_id(at)},
-                error));
+        entry_id from = step_aside ? home_of(at) : aside;
+        TRY(add(self, (change){CHANGE_MOVE, from, .to = step_aside ? aside : full_node_id(at)}, error));
     }
+    return SEQFS_OK;
+}
+
+/* Renamed files may have taken each other's ids, even in a ring, so those that are in the way first step aside. Only
+ * they do, and within one frame if they can: a replay that ends at a bad frame drops what is still aside. */
+static seqfs_status add_moves(restater *self, node_map *pending, seqfs_error *error) {
+    self->needs_long_frame = true;
+    TRY(add_detours(self, pending, true, error));
+    TRY(add_detours(self, pending, false, error));
+    self->needs_long_frame = false;
+    for (full_node *at = RB_MIN(node_map, pending); at; at = node_next(at))
+        if (is_renamed(at) && !is_in_the_way(pending, at))
+            TRY(add(self, (change){CHANGE_MOVE, home_of(at), .to = full_node_id(at)}, error));
     return SEQFS_OK;
 }
 
@@ -138,8 +161,7 @@ seqfs_status restate_pending(store *self, journal *to, relocation_list *relocati
     for (full_node *at = RB_MIN(node_map, &self->pending); at; at = node_next(at))
         TRY(journal_append_base(self, to, full_node_id(at), error));
     /* First, while all that is saved is still where the archive has it. */
-    TRY(add_moves(&state, &self->pending, true, error));
-    TRY(add_moves(&state, &self->pending, false, error));
+    TRY(add_moves(&state, &self->pending, error));
     for (full_node *at = RB_MIN(node_map, &self->pending); at; at = node_next(at))
         TRY(restate_node(&state, at, relocations, error));
     return end_frame(&state, error);

@@ -221,6 +221,41 @@ static uint64_t journal_size(disk *on) {
     return disk_get(on, archive_path(CONTAINER_SEQUENCE, FILE_JOURNAL)).size;
 }
 
+/* What comes before a bad frame is applied, and then committed. */
+START_TEST(a_journal_that_is_cut_among_its_renames_loses_no_record) {
+    enum {
+        COUNT = 600
+    };
+    /* The names are long, so that the renames fill several frames. */
+    char names[COUNT + 1][NAME_LIMIT];
+    AUTO_BUFFER keys = {0};
+    for (int i = 0; i <= COUNT; i++) {
+        snprintf(names[i], sizeof names[i], "d/%0240d", i);
+        if (i < COUNT)
+            buffer_printf(&keys, "%s%s", i ? " " : "", names[i]);
+    }
+    for (int is_chain = 0; is_chain <= 1; is_chain++) {
+        AUTO(disk) *on = disk_with_archive(archive_kind_at(0), (const char *)keys.data);
+        AUTO(tree) *writer = archive_open(on, AS_WRITER);
+        for (int i = COUNT; is_chain && i-- > 0;)
+            actions_do(ACTIONS(RENAME(names[i], names[i + 1])), writer);
+        if (!is_chain)
+            actions_do(ACTIONS(RENAME("d", "e")), writer);
+        EXPECT_OK(compact(writer, &unit_error));
+        const char *path = archive_path(CONTAINER_SEQUENCE, FILE_JOURNAL);
+        for (size_t size = 32 * KIB; size < journal_size(on); size += 64 * KIB) {
+            AUTO(disk) *cut = disk_copy(on);
+            disk_put(cut, path, bytes_first(disk_get(on, path), size));
+            AUTO(tree) *reader = archive_open(cut, AS_READER);
+            AUTO_LISTING all = listing_of(reader);
+            size_t files = 0;
+            for (size_t i = 0; i < listing_count(&all); i++)
+                files += S_ISREG(all.all.items[i].mode);
+            ck_assert_uint_eq(files, COUNT);
+        }
+    }
+}
+
 START_TEST(size_follows_what_is_live_and_work_follows_what_is_written) {
     for (size_t rewrites = 100; rewrites <= 1000; rewrites *= 10) {
         AUTO(disk) *on = disk_with_archive(archive_kind_at(0), "a b");
@@ -302,6 +337,7 @@ START_TEST(a_record_that_is_half_copied_for_its_first_edit_stays_whole) {
 UNIT_TESTS("compaction", every_kind_of_pending_state_is_kept_exactly, a_crash_at_any_step_loses_nothing,
            after_any_failed_step_changes_go_on_and_a_sync_still_holds,
            what_a_failed_commit_left_in_the_journal_does_no_harm,
+           a_journal_that_is_cut_among_its_renames_loses_no_record,
            size_follows_what_is_live_and_work_follows_what_is_written,
            a_write_succeeds_when_the_replacement_it_starts_fails,
            orphans_and_reads_under_way_keep_their_bytes_but_not_old_journals,
