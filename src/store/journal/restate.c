@@ -3,19 +3,24 @@
 #include "store/journal/base.h"
 #include "store/journal/write.h"
 
-#include <stdio.h>
 #include <sys/stat.h>
 
 #define FRAME_TARGET (64 * KIB)
-#define LONG_FRAME_TARGET (8 * MIB) /* well within the journal's limit */
-#define CHANGE_OVERHEAD 48          /* of any change but for keys, attributes and data, with a frame of its own */
-#define ATTRIBUTES_OVERHEAD 80      /* at most, without a symlink's target */
+#define CHANGE_OVERHEAD 48     /* of any change but for keys, attributes and data, with a frame of its own */
+#define ATTRIBUTES_OVERHEAD 80 /* at most, without a symlink's target */
+
+/* The marks of renamed records and symlinks. */
+enum {
+    MAY_MOVE,
+    MUST_WAIT, /* its id is the home of another one */
+    HAS_MOVED
+};
 
 /* Gathers changes into frames. */
 typedef struct restater {
     journal *to;
     buffer *frame; /* empty until it has a change */
-    bool needs_long_frame;
+    bool keeps_frame;
     /* Of the file that is being written: */
     entry_id id;
     extent_map *extents;
@@ -65,7 +70,7 @@ static seqfs_status end_frame(restater *self, seqfs_error *error) {
 
 /* The change is still the last in the frame afterwards. */
 static seqfs_status add(restater *self, change item, seqfs_error *error) {
-    if (self->frame->size >= (self->needs_long_frame ? LONG_FRAME_TARGET : FRAME_TARGET))
+    if (self->frame->size >= FRAME_TARGET && !self->keeps_frame)
         TRY(end_frame(self, error));
     if (!self->frame->size)
         journal_begin_frame(self->frame);
@@ -77,37 +82,55 @@ static entry_id home_of(const full_node *renamed) {
     return (entry_id){node_text_bytes(renamed->edit->home_key), renamed->edit->home_occurrence};
 }
 
-/* Whether it is renamed, and a renamed one now has the id that the archive has it under. */
-static bool is_in_the_way(node_map *pending, const full_node *changed) {
-    const full_node *successor = is_renamed(changed) ? node_map_find(pending, home_of(changed)) : NULL;
-    return successor && is_renamed(successor);
+/* The renamed one that has taken the place of `moved`, if it is yet to move there. */
+static full_node *successor_of(node_map *pending, const full_node *moved) {
+    full_node *found = node_map_find(pending, home_of(moved));
+    return found && is_renamed(found) && found->edit->mark != HAS_MOVED ? found : NULL;
 }
 
-/* To names that no file can have, or else on from there. */
-static seqfs_status add_detours(restater *self, node_map *pending, bool step_aside, seqfs_error *error) {
-    size_t count = 0;
-    for (full_node *at = RB_MIN(node_map, pending); at; at = node_next(at)) {
-        if (!is_in_the_way(pending, at))
-            continue;
-        char name[sizeof "/18446744073709551615"];
-        snprintf(name, sizeof name, "/%zu", count++);
-        entry_id aside = {bytes_of_string(name), OCCURRENCE_UNKEYED};
-        entry_id from = step_aside ? home_of(at) : aside;
-        TRY(add(self, (change){CHANGE_MOVE, from, .to = step_aside ? aside : full_node_id(at)}, error));
+/* Each move makes room for the next. */
+static seqfs_status move_chain(restater *self, node_map *pending, full_node *first, seqfs_error *error) {
+    for (full_node *at = first; at; at = successor_of(pending, at)) {
+        TRY(add(self, (change){CHANGE_MOVE, home_of(at), .to = full_node_id(at)}, error));
+        at->edit->mark = HAS_MOVED;
     }
     return SEQFS_OK;
 }
 
-/* Renamed files may have taken each other's ids, even in a ring, so those that are in the way first step aside. Only
- * they do, and within one frame if they can: a replay that ends at a bad frame drops what is still aside. */
+/* One of a ring steps aside, to a draft's name. It comes back within the same frame, since a replay that ended before
+ * that would drop it. So a ring that fits no frame fails, and the old journal stays. */
+static seqfs_status move_ring(restater *self, node_map *pending, full_node *first, seqfs_error *error) {
+    entry_id aside = {bytes_of_string("/"), OCCURRENCE_UNKEYED};
+    TRY(add(self, (change){CHANGE_MOVE, home_of(first), .to = aside}, error));
+    first->edit->mark = HAS_MOVED;
+    self->keeps_frame = true;
+    TRY(move_chain(self, pending, successor_of(pending, first), error));
+    TRY(add(self, (change){CHANGE_MOVE, aside, .to = full_node_id(first)}, error));
+    self->keeps_frame = false;
+    return SEQFS_OK;
+}
+
+#define FOR_RENAMED(at, pending)                                                                                       \
+    for (full_node *at = RB_MIN(node_map, pending); at; at = node_next(at))                                            \
+        if (is_renamed(at))
+
 static seqfs_status add_moves(restater *self, node_map *pending, seqfs_error *error) {
-    self->needs_long_frame = true;
-    TRY(add_detours(self, pending, true, error));
-    TRY(add_detours(self, pending, false, error));
-    self->needs_long_frame = false;
-    for (full_node *at = RB_MIN(node_map, pending); at; at = node_next(at))
-        if (is_renamed(at) && !is_in_the_way(pending, at))
-            TRY(add(self, (change){CHANGE_MOVE, home_of(at), .to = full_node_id(at)}, error));
+    FOR_RENAMED(at, pending) {
+        at->edit->mark = MAY_MOVE;
+    }
+    FOR_RENAMED(at, pending) {
+        full_node *next = successor_of(pending, at);
+        if (next)
+            next->edit->mark = MUST_WAIT;
+    }
+    FOR_RENAMED(at, pending) {
+        if (at->edit->mark == MAY_MOVE)
+            TRY(move_chain(self, pending, at, error));
+    }
+    FOR_RENAMED(at, pending) {
+        if (at->edit->mark == MUST_WAIT)
+            TRY(move_ring(self, pending, at, error));
+    }
     return SEQFS_OK;
 }
 

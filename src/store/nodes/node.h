@@ -30,6 +30,7 @@ typedef struct edit {
     bool lost;      /* that record is in an archive that is not at hand */
     bool scratch;   /* `file` is an orphan's own, not a journal */
     bool set_aside; /* `file` is a temporary one that orphans share */
+    uint8_t mark;   /* for restate.c */
     uint8_t precompress;
     uint32_t piece_at; /* when it is PRECOMPRESS_READY */
     uint32_t piece_size;

@@ -224,6 +224,9 @@ static uint64_t journal_size(disk *on) {
 /* What comes before a bad frame is applied, and then committed. */
 START_TEST(a_journal_that_is_cut_among_its_renames_loses_no_record) {
     enum {
+        DIRECTORY,
+        CHAIN,
+        RING,
         COUNT = 600
     };
     /* The names are long, so that the renames fill several frames. */
@@ -234,12 +237,14 @@ START_TEST(a_journal_that_is_cut_among_its_renames_loses_no_record) {
         if (i < COUNT)
             buffer_printf(&keys, "%s%s", i ? " " : "", names[i]);
     }
-    for (int is_chain = 0; is_chain <= 1; is_chain++) {
+    for (int shape = DIRECTORY; shape <= RING; shape++) {
         AUTO(disk) *on = disk_with_archive(archive_kind_at(0), (const char *)keys.data);
         AUTO(tree) *writer = archive_open(on, AS_WRITER);
-        for (int i = COUNT; is_chain && i-- > 0;)
+        for (int i = COUNT; shape != DIRECTORY && i-- > 0;)
             actions_do(ACTIONS(RENAME(names[i], names[i + 1])), writer);
-        if (!is_chain)
+        if (shape == RING)
+            actions_do(ACTIONS(RENAME(names[COUNT], names[0])), writer);
+        if (shape == DIRECTORY)
             actions_do(ACTIONS(RENAME("d", "e")), writer);
         EXPECT_OK(compact(writer, &unit_error));
         const char *path = archive_path(CONTAINER_SEQUENCE, FILE_JOURNAL);
