@@ -111,17 +111,40 @@ static PyObject *take_next(cursor *self) {
     return value ? PyTuple_Pack(2, key, value) : NULL;
 }
 
-/* A stream's messages reach the user through its consumer, and so are reworded here. All streams have the same one. */
-static const char *(*library_last_error)(struct ArrowArrayStream *stream);
+/* The library's stream, whose messages reach the user through the consumer, and so are reworded here. */
+typedef struct reworded_stream {
+    struct ArrowArrayStream inner;
+    buffer message; /* must last until the next call on this stream, whatever other streams and threads do */
+} reworded_stream;
 
-/* A consumer copies the message before it turns to any other stream. */
-static const char *get_last_error(struct ArrowArrayStream *stream) {
-    static _Thread_local char kept[2 * sizeof(seqfs_error)];
-    const char *message = library_last_error(stream);
-    AUTO_BUFFER said = {0};
+static struct ArrowArrayStream *inner_of(struct ArrowArrayStream *outer) {
+    return &((reworded_stream *)outer->private_data)->inner;
+}
+
+static int get_schema(struct ArrowArrayStream *outer, struct ArrowSchema *out) {
+    return inner_of(outer)->get_schema(inner_of(outer), out);
+}
+
+static int get_next(struct ArrowArrayStream *outer, struct ArrowArray *out) {
+    return inner_of(outer)->get_next(inner_of(outer), out);
+}
+
+static const char *get_last_error(struct ArrowArrayStream *outer) {
+    reworded_stream *self = outer->private_data;
+    const char *message = self->inner.get_last_error(&self->inner);
+    buffer_clear(&self->message);
     if (message)
-        message_reword(message, &said);
-    return message && !said.failed && said.size < sizeof kept ? memcpy(kept, said.data, said.size + 1) : message;
+        message_reword(message, &self->message);
+    return message && !self->message.failed ? (const char *)self->message.data : message;
+}
+
+static void release(struct ArrowArrayStream *outer) {
+    reworded_stream *self = outer->private_data;
+    if (self->inner.release)
+        self->inner.release(&self->inner);
+    buffer_free(&self->message);
+    free(self);
+    outer->release = NULL;
 }
 
 static void free_capsule(PyObject *capsule) {
@@ -136,20 +159,17 @@ static void free_capsule(PyObject *capsule) {
 static PyObject *become_stream(cursor *self) {
     if (!self->opened || self->waiting)
         return PyErr_Format(PyExc_ValueError, "the iterator has been used");
-    struct ArrowArrayStream *stream = calloc(1, sizeof *stream);
-    OWNED capsule = stream ? PyCapsule_New(stream, CAPSULE_NAME, free_capsule) : NULL;
-    if (!capsule) {
-        free(stream);
+    AUTO_FREE struct ArrowArrayStream *stream = malloc(sizeof *stream);
+    AUTO_FREE reworded_stream *reworded = calloc(1, sizeof *reworded);
+    OWNED capsule = stream && reworded ? PyCapsule_New(stream, CAPSULE_NAME, free_capsule) : NULL;
+    if (!capsule)
         return PyErr_NoMemory();
-    }
+    struct ArrowArrayStream *inner = &reworded->inner;
+    *STEAL(stream) = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release, STEAL(reworded)};
     call opening;
     call_begin(&opening);
-    if (!call_end(&opening, seqfs_arrow_stream(STEAL(self->opened), stream, &opening.error)))
-        return NULL;
-    if (!library_last_error)
-        library_last_error = stream->get_last_error;
-    stream->get_last_error = get_last_error;
-    return Py_NewRef(capsule);
+    seqfs_status status = seqfs_arrow_stream(STEAL(self->opened), inner, &opening.error);
+    return call_end(&opening, status) ? Py_NewRef(capsule) : NULL;
 }
 
 static PyObject *with_lock(PyObject *object, PyObject *(*work)(cursor *self)) {

@@ -1,5 +1,6 @@
 """Archives as Arrow streams. test_reading.py has the types of the classes."""
 
+import ctypes
 import pickle
 
 import pytest
@@ -103,6 +104,34 @@ def test_text_that_is_not_valid_fails_with_advice_that_works(pyarrow, seqfs, tmp
     assert pyarrow.table(split)["key"].to_pylist() == ["caf\ufffd"] * 2
     with pytest.raises(ValueError, match="replace"):
         seqfs.open(path, errors="ignore")
+
+
+def test_the_message_of_a_stream_outlasts_that_of_another(seqfs, tmp_path):
+    address = ctypes.c_void_p
+    get_pointer = ctypes.PYFUNCTYPE(address, ctypes.py_object, ctypes.c_char_p)(
+        ("PyCapsule_GetPointer", ctypes.pythonapi)
+    )
+
+    class Stream(ctypes.Structure):
+        _fields_ = (
+            ("get_schema", address),
+            ("get_next", ctypes.CFUNCTYPE(ctypes.c_int, address, address)),
+            ("get_last_error", ctypes.CFUNCTYPE(address, address)),
+        )
+
+    def fail(capsule):
+        at = get_pointer(capsule, b"arrow_array_stream")
+        stream = Stream.from_address(at)
+        assert stream.get_next(at, (ctypes.c_int64 * 10)()) != 0
+        return stream.get_last_error(at)
+
+    paths = [handmade.write(tmp_path / name, [(text(b"caf\xe9"), blob(""))]) for name in ("a.seq", "b.seq")]
+    capsules = [seqfs.open(path).__arrow_c_stream__() for path in paths]
+    messages = [fail(capsule) for capsule in capsules]
+    for path, message in zip(paths, messages, strict=True):
+        said = ctypes.string_at(message).decode()
+        assert path.name in said
+        assert 'errors="replace"' in said
 
 
 def test_text_that_is_not_valid_fails_at_any_depth(pyarrow, seqfs, tmp_path):
