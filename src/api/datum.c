@@ -4,7 +4,7 @@
 #include "tasks/get.h"
 #include "writable/items.h"
 
-seqfs_status given_serialise(const seqfs_datum *given, const printer *type, const char *side, buffer *out,
+seqfs_status given_serialise(const seqfs_datum *given, const schema *type, const char *side, buffer *out,
                              seqfs_error *error) {
     if (given->form == SEQFS_SERIALISED) {
         buffer_put(out, given->bytes);
@@ -22,7 +22,7 @@ void sort_key_free(sort_key *self) {
     buffer_free(&self->scratch);
 }
 
-seqfs_status given_sort_key(const seqfs_datum *given, const part *of, const printer *keys, sort_key *out,
+seqfs_status given_sort_key(const seqfs_datum *given, const part *of, const schema *keys, sort_key *out,
                             seqfs_error *error) {
     if (given->form == SEQFS_SERIALISED)
         return view_sort_given_key(of->view, given->bytes, &out->scratch, &out->key, error);

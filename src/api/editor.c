@@ -65,8 +65,7 @@ seqfs_status seqfs_editor_open(const char *location, const seqfs_options *option
 }
 
 /* What the value's file holds. It points into `serialised` or `room`. */
-static seqfs_status contents_of(const value_type *type, bytes serialised, buffer *room, bytes *out,
-                                seqfs_error *error) {
+static seqfs_status contents_of(const schema *type, bytes serialised, buffer *room, bytes *out, seqfs_error *error) {
     *out = serialised;
     if (value_type_style(type) == VALUE_RAW)
         return value_check(type, bytes_first(serialised, VALUE_CHECKED_HEAD), serialised.size, error);

@@ -2,7 +2,7 @@
 #include "api/cursor.h"
 #include "archive/files.h"
 #include "base/advice.h"
-#include "writable/flat.h"
+#include "writable/schema.h"
 
 #define BATCH_SIZE (256 * KIB)
 #define MADE_LIMIT (8 * MIB)
@@ -23,8 +23,8 @@ static void lines_free(void *product) {
 /* False unless all the next `count` records are plain. */
 static bool print_flat(scan_batch *self, bool as_json, size_t count, lines *made) {
     const printers *both = self->use->context;
-    const printer *types[SIDES] = {both->keys, both->values};
-    const flat *plans[SIDES] = {printer_flat(both->keys), printer_flat(both->values)};
+    const schema *types[SIDES] = {both->keys, both->values};
+    const flat *plans[SIDES] = {&both->keys->flat, &both->values->flat};
     flat_value values[SIDES][STEP_ROWS * FLAT_LIMIT];
     for (size_t side = 0; side < SIDES; side++) {
         bytes serialised[STEP_ROWS];
@@ -96,7 +96,7 @@ static void take_printed(scan_batch *from, seqfs_printed *out) {
 
 /* What does not fit its class or schema is shown as it is serialised. A wrong schema would fit no record, so only the
  * first is reported. */
-static RESULT spell(seqfs_cursor *self, seqfs_style style, const printer *with, bytes serialised,
+static RESULT spell(seqfs_cursor *self, seqfs_style style, const schema *with, bytes serialised,
                     const archive_record *at, seqfs_error *error) {
     const view *seen = &self->records->archive->view;
     seqfs_status status =

@@ -119,7 +119,7 @@ seqfs_status attribute_changes_erase(const runfile *old, const runfile *changes,
     return SEQFS_OK;
 }
 
-static seqfs_status sort_again(const runfile *old, const key_type *from, const key_type *to, sorter *sorted,
+static seqfs_status sort_again(const runfile *old, const schema *from, const schema *to, sorter *sorted,
                                seqfs_error *error) {
     AUTO_MERGE_CURSOR entries = merge_cursor_of(runfile_runs(old));
     AUTO_BUFFER serialised = {0};
@@ -147,7 +147,7 @@ static seqfs_status convert(const runfile *old, attribute_note note, const seq_f
     buffer_put(&text, note.key_schema);
     buffer_put_u8(&text, 0);
     TRY(buffer_check(&text, error));
-    AUTO(key_type) *from = NULL;
+    AUTO(schema) *from = NULL;
     TRY(schema_open(data->header.format.key_class, &(decode_options){.schema = (const char *)text.data}, &from, error));
     AUTO(sorter) *sorted = NULL;
     TRY(sorter_open(SORTER_MEMORY, &sorted, error));

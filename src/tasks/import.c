@@ -48,7 +48,7 @@ static void importer_free(importer *self) {
     buffer_free(&self->name);
 }
 
-static const printer *printer_of(const importer *self, int side) {
+static const schema *printer_of(const importer *self, int side) {
     return side == KEY ? self->printers.keys : self->printers.values;
 }
 

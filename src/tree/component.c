@@ -6,7 +6,7 @@ static bool keys_are_printed(const tree *self) {
     return self->names == NAMES_FLAT && key_type_style(store_view(self->store)->keys) == KEY_PRINTED;
 }
 
-static seqfs_status put_hex_key(const key_type *keys, bytes key, buffer *out, seqfs_error *error) {
+static seqfs_status put_hex_key(const schema *keys, bytes key, buffer *out, seqfs_error *error) {
     AUTO_BUFFER serialised = {0};
     TRY(key_from_sort(keys, key, &serialised, error));
     buffer_put_hex(out, buffer_bytes(&serialised));
@@ -41,7 +41,7 @@ static seqfs_status parse_hex(bytes text, buffer *out, seqfs_error *error) {
     return buffer_check(out, error);
 }
 
-static seqfs_status parse_hex_key(const key_type *keys, bytes component, buffer *out, seqfs_error *error) {
+static seqfs_status parse_hex_key(const schema *keys, bytes component, buffer *out, seqfs_error *error) {
     AUTO_BUFFER serialised = {0};
     AUTO_BUFFER scratch = {0};
     bytes key;
@@ -54,7 +54,7 @@ static seqfs_status parse_hex_key(const key_type *keys, bytes component, buffer 
     return bytes_equal(buffer_bytes(&scratch), component) ? SEQFS_OK : NOT_FOUND;
 }
 
-seqfs_status name_to_key(const key_type *keys, name_view names, bytes name, buffer *out, seqfs_error *error) {
+seqfs_status name_to_key(const schema *keys, name_view names, bytes name, buffer *out, seqfs_error *error) {
     buffer_clear(out);
     if (names != NAMES_HEX && key_type_style(keys) != KEY_PRINTED)
         return buffer_set(out, name, error);

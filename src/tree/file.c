@@ -210,7 +210,7 @@ static seqfs_status read_key(attempt *within, table *origin, const seq_place *pl
 
 static seqfs_status try_for_key(void *context, attempt *within, seqfs_error *error) {
     const question *self = context;
-    const key_type *keys = store_view(self->store)->keys;
+    const schema *keys = store_view(self->store)->keys;
     table *origin;
     seq_place place;
     TRY(locate_own(self, within, &origin, &place, error));

@@ -37,16 +37,16 @@ bytes class_full_name(bytes typed) {
     return typed;
 }
 
-bytes class_schemas_at(class_schemas self, size_t index, bytes *schema) {
-    *schema = bytes_of_string(self.items[index]);
-    return class_full_name(bytes_trim(bytes_take_item(schema, '=')));
+bytes class_schemas_at(class_schemas self, size_t index, bytes *text) {
+    *text = bytes_of_string(self.items[index]);
+    return class_full_name(bytes_trim(bytes_take_item(text, '=')));
 }
 
 bytes class_schemas_find(class_schemas self, bytes class_name) {
-    bytes schema;
+    bytes text;
     for (size_t i = self.count; i-- > 0;)
-        if (bytes_equal(class_schemas_at(self, i, &schema), class_name))
-            return schema;
+        if (bytes_equal(class_schemas_at(self, i, &text), class_name))
+            return text;
     return bytes_of(NULL, 0);
 }
 

@@ -3,8 +3,8 @@
 
 #include "writable/shape.h"
 
-/* Gives the class's full name. */
-bytes class_schemas_at(class_schemas self, size_t index, bytes *schema);
+/* Gives the class's full name, and the text of its schema. */
+bytes class_schemas_at(class_schemas self, size_t index, bytes *text);
 /* Gives the schema, which is empty when there is none. */
 bytes class_schemas_find(class_schemas self, bytes class_name);
 

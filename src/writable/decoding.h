@@ -23,23 +23,23 @@ typedef struct decode_options {
     size_t wanted_count;
 } decode_options;
 
-/* A key_type, a value_type and a printer are all this one object, which schema.h describes. It never changes, so
- * threads may share it. */
-struct schema;
+/* Describes an archive's keys or its values; schema.h has its fields. It never changes, so threads may share it. */
+typedef struct schema schema;
 
 /* `class_name` is as a header has it, so it may be an alias. `asked` may be NULL. Nothing of them is kept. */
-RESULT schema_open(bytes class_name, const decode_options *asked, struct schema **out, seqfs_error *error);
-void schema_close(struct schema *self);
+RESULT schema_open(bytes class_name, const decode_options *asked, schema **out, seqfs_error *error);
+void schema_close(schema *self);
+DEFINE_AUTO(schema, schema_close)
 
 /* Names all that decides sort keys and contents, apart from the class and the style: "" for nothing; the canonical
  * schema unless that is lossy; and otherwise also the decoders' version, the field and the classes' schemas. */
-const char *schema_identity(const struct schema *self);
+const char *schema_identity(const schema *self);
 
 /* The user's schema in its canonical spelling, which can be asked for again, or NULL. */
-const char *schema_given_text(const struct schema *self);
+const char *schema_given_text(const schema *self);
 
 /* NULL, or why what is shown cannot be serialised again. Such keys are KEY_OPAQUE, and sort by their names. */
-const char *schema_why_lossy(const struct schema *self);
+const char *schema_why_lossy(const schema *self);
 
 /* Whether a built-in decoder knows the class by its name, or the header has its schema. */
 bool decoding_knows_class(bytes class_name, bytes metadata, bool of_keys);

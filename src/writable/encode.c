@@ -11,7 +11,7 @@ static seqfs_status read_prefixed(const void *context, uint64_t offset, void *to
     return source_read(&rest, (uint8_t *)to + head.size, count - head.size, error);
 }
 
-seqfs_status encode_contents(const value_type *type, const source *contents, encoded_value *out, seqfs_error *error) {
+seqfs_status encode_contents(const schema *type, const source *contents, encoded_value *out, seqfs_error *error) {
     *out = (encoded_value){.data = *contents, .contents = contents};
     value_style style = value_type_style(type);
     if (style == VALUE_PAYLOAD) {

@@ -13,7 +13,7 @@ typedef struct encoded_value {
 
 /* SEQFS_ERR_INVALID says why the value class cannot hold the contents. They must outlive the result, which must not
  * move in memory. Free it after a failure too. */
-RESULT encode_contents(const value_type *type, const source *contents, encoded_value *out, seqfs_error *error);
+RESULT encode_contents(const schema *type, const source *contents, encoded_value *out, seqfs_error *error);
 
 /* Accepts a zeroed value. */
 void encoded_value_free(encoded_value *self);

@@ -64,8 +64,8 @@ static inline RESULT tell_field(const listener *to, const flat_field *field, con
     return tell(to, &item, error);
 }
 
-bool items_of_scalars(const printer *type, bytes *serialised, size_t count, seqfs_item *out) {
-    const flat *plain = printer_flat(type);
+bool items_of_scalars(const schema *type, bytes *serialised, size_t count, seqfs_item *out) {
+    const flat *plain = &type->flat;
     flat_value values[SEQFS_SCALARS_LIMIT];
     if (plain->count != 1 || plain->is_object || !flat_read_many(plain, serialised, count, values))
         return false;
@@ -75,9 +75,9 @@ bool items_of_scalars(const printer *type, bytes *serialised, size_t count, seqf
     return true;
 }
 
-seqfs_status items_report(const printer *type, bytes serialised, seqfs_sink take, void *context, seqfs_error *error) {
+seqfs_status items_report(const schema *type, bytes serialised, seqfs_sink take, void *context, seqfs_error *error) {
     listener to = {take, context};
-    const flat *plain = printer_flat(type);
+    const flat *plain = &type->flat;
     flat_value values[FLAT_LIMIT];
     if (!flat_read(plain, serialised, values))
         return printer_report(type, serialised, (value_sink){take_event, &to}, error);
@@ -309,7 +309,7 @@ static bool put_plain(const shape *what, const seqfs_item *item, buffer *out) {
     }
 }
 
-seqfs_status items_serialise(const printer *type, const seqfs_item *value, buffer *out, seqfs_error *error) {
+seqfs_status items_serialise(const schema *type, const seqfs_item *value, buffer *out, seqfs_error *error) {
     const writable *class = type->class;
     size_t start = out->size;
     if (!schema_decodes_all(type)) {
@@ -331,7 +331,7 @@ seqfs_status items_serialise(const printer *type, const seqfs_item *value, buffe
     return printer_parse_json(type, &rest, out, error);
 }
 
-bool items_need_name(const printer *type, const seqfs_item *key) {
+bool items_need_name(const schema *type, const seqfs_item *key) {
     return type->why_lossy && !(type->guess && key->kind == SEQFS_BYTES);
 }
 

@@ -8,7 +8,7 @@
     "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"                                                 \
     "misfit"
 
-key_style key_type_style(const key_type *self) {
+key_style key_type_style(const schema *self) {
     if (!schema_is_bare(self))
         return self->why_lossy ? KEY_OPAQUE : KEY_PRINTED;
     if (writable_has_length(self->class))
@@ -16,11 +16,11 @@ key_style key_type_style(const key_type *self) {
     return self->class->kind == KIND_NULL ? KEY_NULL : self->class->kind == KIND_OPAQUE ? KEY_OPAQUE : KEY_PRINTED;
 }
 
-void key_type_allow_malformed(key_type *self) {
+void key_type_allow_malformed(schema *self) {
     self->allows_malformed = schema_is_bare(self) && self->class->kind != KIND_OPAQUE;
 }
 
-bool key_is_malformed(const key_type *self, bytes sort) {
+bool key_is_malformed(const schema *self, bytes sort) {
     return self->allows_malformed && bytes_start_with(sort, bytes_of_string(MALFORMED_MARK));
 }
 
@@ -37,7 +37,7 @@ static RESULT put_name(const schema *keys, bytes serialised, buffer *out, seqfs_
     return (is_decoded(keys) ? decoded_to_name : fields_to_name)(keys, serialised, out, error);
 }
 
-static RESULT sort_by_class(const key_type *self, bytes serialised, buffer *scratch, bytes *sort, seqfs_error *error) {
+static RESULT sort_by_class(const schema *self, bytes serialised, buffer *scratch, bytes *sort, seqfs_error *error) {
     if (key_type_style(self) == KEY_PRINTED || self->why_lossy) {
         buffer_clear(scratch);
         TRY(put_sort(self, serialised, scratch, error));
@@ -51,7 +51,7 @@ static RESULT sort_by_class(const key_type *self, bytes serialised, buffer *scra
     return SEQFS_OK;
 }
 
-seqfs_status key_to_sort(const key_type *self, bytes serialised, buffer *scratch, bytes *sort, seqfs_error *error) {
+seqfs_status key_to_sort(const schema *self, bytes serialised, buffer *scratch, bytes *sort, seqfs_error *error) {
     seqfs_status status = sort_by_class(self, serialised, scratch, sort, error);
     if (status == SEQFS_OK ? !key_is_malformed(self, *sort) : status != SEQFS_ERR_DAMAGED || !self->allows_malformed)
         return status;
@@ -63,7 +63,7 @@ seqfs_status key_to_sort(const key_type *self, bytes serialised, buffer *scratch
 }
 
 /* A sort key is whatever comes back unchanged from its serialised form. */
-static RESULT serialise_fields(const key_type *self, bytes sort, buffer *out, seqfs_error *error) {
+static RESULT serialise_fields(const schema *self, bytes sort, buffer *out, seqfs_error *error) {
     size_t start = out->size;
     TRY((is_decoded(self) ? decoded_from_sort : fields_from_sort)(self, sort, out, error));
     TRY(buffer_check(out, error));
@@ -73,7 +73,7 @@ static RESULT serialise_fields(const key_type *self, bytes sort, buffer *out, se
     return bytes_equal(again, sort) ? SEQFS_OK : fail(error, SEQFS_ERR_INVALID, "no key of this type sorts so");
 }
 
-seqfs_status key_from_sort(const key_type *self, bytes sort, buffer *out, seqfs_error *error) {
+seqfs_status key_from_sort(const schema *self, bytes sort, buffer *out, seqfs_error *error) {
     if (key_is_malformed(self, sort)) {
         buffer_put(out, bytes_after(sort, strlen(MALFORMED_MARK)));
         return buffer_check(out, error);
@@ -89,14 +89,14 @@ seqfs_status key_from_sort(const key_type *self, bytes sort, buffer *out, seqfs_
     return output_finish(out, start, status, error);
 }
 
-seqfs_status key_print(const key_type *self, bytes sort, buffer *out, seqfs_error *error) {
+seqfs_status key_print(const schema *self, bytes sort, buffer *out, seqfs_error *error) {
     AUTO_BUFFER serialised = {0};
     TRY(serialise_fields(self, sort, &serialised, error));
     size_t start = out->size;
     return output_finish(out, start, put_name(self, buffer_bytes(&serialised), out, error), error);
 }
 
-seqfs_status key_parse(const key_type *self, bytes text, buffer *out, seqfs_error *error) {
+seqfs_status key_parse(const schema *self, bytes text, buffer *out, seqfs_error *error) {
     AUTO_BUFFER serialised = {0};
     TRY((is_decoded(self) ? schema_parse_all : fields_from_name)(self, text, &serialised, error));
     TRY(buffer_check(&serialised, error));
@@ -127,7 +127,7 @@ static uint32_t hash_of(const scalar *value) {
     }
 }
 
-seqfs_status key_hash(const key_type *self, bytes serialised, int32_t *hash, seqfs_error *error) {
+seqfs_status key_hash(const schema *self, bytes serialised, int32_t *hash, seqfs_error *error) {
     if (self->class->hash == HASH_UNKNOWN)
         return fail(error, SEQFS_ERR_UNSUPPORTED, "the hash code of this key class cannot be worked out from a key");
     scalar value;

@@ -15,30 +15,27 @@ typedef enum key_style {
     KEY_NULL,    /* NullWritable: the sort key is empty */
 } key_style;
 
-typedef struct schema key_type;
-DEFINE_AUTO(key_type, schema_close)
-
 /* From now on a *malformed* key, one that is not of its stock class, has a sort key too. Call it before the type is
  * shared. Only key_to_sort and key_from_sort know such keys. */
-void key_type_allow_malformed(key_type *self);
-bool key_is_malformed(const key_type *self, bytes sort);
+void key_type_allow_malformed(schema *self);
+bool key_is_malformed(const schema *self, bytes sort);
 
-key_style key_type_style(const key_type *self);
+key_style key_type_style(const schema *self);
 
 /* `*sort` points into `serialised` or into `scratch`, which is overwritten. A key that is not of its stock class is
  * SEQFS_ERR_DAMAGED. One that does not fit the schema is SEQFS_ERR_INVALID, and the message names the field. */
-RESULT key_to_sort(const key_type *self, bytes serialised, buffer *scratch, bytes *sort, seqfs_error *error);
+RESULT key_to_sort(const schema *self, bytes serialised, buffer *scratch, bytes *sort, seqfs_error *error);
 
 /* Adds the key to `out` as Hadoop would serialise it. SEQFS_ERR_INVALID when it is too long for the class, or when
  * `sort` is no sort key of this type. */
-RESULT key_from_sort(const key_type *self, bytes sort, buffer *out, seqfs_error *error);
+RESULT key_from_sort(const schema *self, bytes sort, buffer *out, seqfs_error *error);
 
 /* For KEY_PRINTED: adds the key's text to `out`. Different sort keys give different texts. */
-RESULT key_print(const key_type *self, bytes sort, buffer *out, seqfs_error *error);
+RESULT key_print(const schema *self, bytes sort, buffer *out, seqfs_error *error);
 
 /* For KEY_PRINTED: adds to `out` the sort key that key_print shows as exactly `text`. Any other spelling, such as
  * "007", is SEQFS_ERR_INVALID. */
-RESULT key_parse(const key_type *self, bytes text, buffer *out, seqfs_error *error);
+RESULT key_parse(const schema *self, bytes text, buffer *out, seqfs_error *error);
 
 /* Java's hashCode, for partitioning. SEQFS_ERR_UNSUPPORTED for a class whose hash the bytes do not give. */
-RESULT key_hash(const key_type *self, bytes serialised, int32_t *hash, seqfs_error *error);
+RESULT key_hash(const schema *self, bytes serialised, int32_t *hash, seqfs_error *error);

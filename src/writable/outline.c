@@ -212,11 +212,11 @@ static RESULT outline_decoded(const schema *type, outline **top, seqfs_error *er
     return SEQFS_OK;
 }
 
-bool outline_needs_sample(const printer *type) {
+bool outline_needs_sample(const schema *type) {
     return type->guess != GUESS_NONE;
 }
 
-seqfs_status outline_open(const printer *type, bytes sample, outline **out, bool *is_bare, seqfs_error *error) {
+seqfs_status outline_open(const schema *type, bytes sample, outline **out, bool *is_bare, seqfs_error *error) {
     AUTO(outline) *top = calloc(1, sizeof *top);
     if (!top)
         return fail_memory(error);

@@ -35,9 +35,9 @@ typedef struct outline {
 
 /* A schema that guesses is judged by `sample`, the archive's first key or value. With `*is_bare`, the outline is that
  * of printer_report_bare, and otherwise that of printer_report. */
-RESULT outline_open(const printer *type, bytes sample, outline **out, bool *is_bare, seqfs_error *error);
+RESULT outline_open(const schema *type, bytes sample, outline **out, bool *is_bare, seqfs_error *error);
 /* Whether `sample` counts. */
-bool outline_needs_sample(const printer *type);
+bool outline_needs_sample(const schema *type);
 /* Accepts NULL. */
 void outline_close(outline *self);
 DEFINE_AUTO(outline, outline_close)

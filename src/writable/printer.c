@@ -7,16 +7,12 @@
 
 #define STAND_IN "serialised"
 
-const flat *printer_flat(const printer *self) {
-    return &self->flat;
-}
-
-bool printer_text_is_flat(const printer *self) {
+bool printer_text_is_flat(const schema *self) {
     return self->flat.is_object ||
            (schema_is_bare(self) && (self->class->kind == KIND_TEXT || self->class->kind == KIND_INTEGER));
 }
 
-static RESULT put_text(const printer *self, bytes serialised, buffer *out, seqfs_error *error) {
+static RESULT put_text(const schema *self, bytes serialised, buffer *out, seqfs_error *error) {
     flat_value fields[FLAT_LIMIT];
     if (printer_text_is_flat(self) && flat_read(&self->flat, serialised, fields)) {
         flat_put_text(&self->flat, fields, 1, out);
@@ -30,7 +26,7 @@ static RESULT put_text(const printer *self, bytes serialised, buffer *out, seqfs
     return SEQFS_OK;
 }
 
-seqfs_status printer_put_text(const printer *self, bytes serialised, buffer *out, seqfs_error *error) {
+seqfs_status printer_put_text(const schema *self, bytes serialised, buffer *out, seqfs_error *error) {
     size_t start = out->size;
     seqfs_status status = put_text(self, serialised, out, error);
     if (status != SEQFS_OK) {
@@ -40,7 +36,7 @@ seqfs_status printer_put_text(const printer *self, bytes serialised, buffer *out
     return out->failed ? fail_memory(error) : status;
 }
 
-static RESULT put_json(const printer *self, bytes serialised, buffer *out, seqfs_error *error) {
+static RESULT put_json(const schema *self, bytes serialised, buffer *out, seqfs_error *error) {
     if (!schema_is_bare(self))
         RETURN_IF_FOUND(schema_print(self, PRINTED_JSON, serialised, out, error));
     if (self->class->kind != KIND_OPAQUE)
@@ -49,7 +45,7 @@ static RESULT put_json(const printer *self, bytes serialised, buffer *out, seqfs
     return SEQFS_OK;
 }
 
-seqfs_status printer_put_json(const printer *self, bytes serialised, buffer *out, seqfs_error *error) {
+seqfs_status printer_put_json(const schema *self, bytes serialised, buffer *out, seqfs_error *error) {
     size_t start = out->size;
     flat_value fields[FLAT_LIMIT];
     seqfs_status status = SEQFS_OK;
@@ -64,7 +60,7 @@ seqfs_status printer_put_json(const printer *self, bytes serialised, buffer *out
     return out->failed ? fail_memory(error) : status;
 }
 
-seqfs_status printer_report(const printer *self, bytes serialised, value_sink to, seqfs_error *error) {
+seqfs_status printer_report(const schema *self, bytes serialised, value_sink to, seqfs_error *error) {
     flat_value fields[FLAT_LIMIT];
     if (flat_read(&self->flat, serialised, fields))
         return flat_report(&self->flat, fields, to, error);
@@ -73,7 +69,7 @@ seqfs_status printer_report(const printer *self, bytes serialised, value_sink to
     return printer_report_bare(self, serialised, to, error);
 }
 
-seqfs_status printer_report_bare(const printer *self, bytes serialised, value_sink to, seqfs_error *error) {
+seqfs_status printer_report_bare(const schema *self, bytes serialised, value_sink to, seqfs_error *error) {
     return scalar_report(self->class, serialised, to, error);
 }
 
@@ -97,7 +93,7 @@ static RESULT parse_class_text(const writable *class, bytes text, buffer *out, s
     return scalar_write(&(scalar){.type = class, .payload = buffer_bytes(&payload)}, out, error);
 }
 
-static RESULT parse_text(const printer *self, bytes text, buffer *out, seqfs_error *error) {
+static RESULT parse_text(const schema *self, bytes text, buffer *out, seqfs_error *error) {
     if (schema_decodes_all(self))
         return schema_parse_all(self, text, out, error);
     if (self->class->kind == KIND_OPAQUE)
@@ -105,7 +101,7 @@ static RESULT parse_text(const printer *self, bytes text, buffer *out, seqfs_err
     return scalar_blame(self->class, parse_class_text(self->class, text, out, error), error);
 }
 
-seqfs_status printer_parse_text(const printer *self, bytes text, buffer *out, seqfs_error *error) {
+seqfs_status printer_parse_text(const schema *self, bytes text, buffer *out, seqfs_error *error) {
     size_t start = out->size;
     return output_finish(out, start, parse_text(self, text, out, error), error);
 }
@@ -115,7 +111,7 @@ static bool hides_stand_in(const shape *root) {
     return root && root->kind == SHAPE_STRUCT && !root->first->next && bytes_is(root->first->name, STAND_IN);
 }
 
-static RESULT parse_json(const printer *self, bytes *rest, buffer *out, seqfs_error *error) {
+static RESULT parse_json(const schema *self, bytes *rest, buffer *out, seqfs_error *error) {
     size_t start = out->size;
     if (!self->why_lossy && flat_take_json(&self->flat, rest, out))
         return out->failed ? fail_memory(error)
@@ -129,7 +125,7 @@ static RESULT parse_json(const printer *self, bytes *rest, buffer *out, seqfs_er
     return scalar_blame(self->class, scalar_take_json(self->class, rest, out, error), error);
 }
 
-seqfs_status printer_parse_json(const printer *self, bytes *rest, buffer *out, seqfs_error *error) {
+seqfs_status printer_parse_json(const schema *self, bytes *rest, buffer *out, seqfs_error *error) {
     size_t start = out->size;
     return output_finish(out, start, parse_json(self, rest, out, error), error);
 }

@@ -6,7 +6,7 @@
 #include "writable/flat.h"
 
 /* At most one of `given`, `built_in` and `guess` is set. With none, the class is *bare*: it shows as it is. */
-typedef struct schema {
+struct schema {
     const writable *class;
     char *class_name;
     shape_tree given; /* the user's schema */
@@ -21,12 +21,11 @@ typedef struct schema {
     bool of_keys;
     bool allows_malformed; /* keys */
     bool is_raw;           /* values show as they are serialised */
-    flat flat;
+    flat flat;             /* reads what printer_report reports, for a caller that takes whole fields */
     buffer identity;
     const char *why_lossy;
     ARRAY(char *) texts; /* the class schemas and the jars, which shapes and the class set point into */
-} schema;
-DEFINE_AUTO(schema, schema_close)
+};
 
 /* A step of schema_open, for a schema with a field. Sets `field_is_known`, drops an optional field that no value can
  * have, and refuses any other such field. */

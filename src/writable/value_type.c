@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-seqfs_status value_type_open(bytes class_name, const decode_options *asked, bool raw, value_type **out,
+seqfs_status value_type_open(bytes class_name, const decode_options *asked, bool raw, schema **out,
                              seqfs_error *error) {
     TRY(schema_open(class_name, asked, out, error));
     if (raw && (*out)->why_lossy) { /* no journal must record it */
@@ -16,7 +16,7 @@ seqfs_status value_type_open(bytes class_name, const decode_options *asked, bool
     return SEQFS_OK;
 }
 
-value_style value_type_style(const value_type *self) {
+value_style value_type_style(const schema *self) {
     if (self->is_raw || !schema_is_bare(self))
         return self->is_raw ? VALUE_RAW : VALUE_PRINTED;
     return self->class->kind == KIND_OPAQUE   ? VALUE_RAW
@@ -24,14 +24,14 @@ value_style value_type_style(const value_type *self) {
                                               : VALUE_PRINTED;
 }
 
-bool value_read_prefix(const value_type *self, bytes head, size_t *prefix_size, uint64_t *payload_size) {
+bool value_read_prefix(const schema *self, bytes head, size_t *prefix_size, uint64_t *payload_size) {
     parser input = parser_of(head);
     bool whole = scalar_read_length(self->class, &input, payload_size);
     *prefix_size = head.size - input.rest.size;
     return whole;
 }
 
-bool value_payload_size(const value_type *self, uint64_t serialised_size, uint64_t *payload_size) {
+bool value_payload_size(const schema *self, uint64_t serialised_size, uint64_t *payload_size) {
     const writable *class = self->class;
     for (size_t prefix = 1; prefix <= MIN(serialised_size, VALUE_PREFIX_MAX); prefix++) {
         uint64_t size = serialised_size - prefix;
@@ -43,18 +43,18 @@ bool value_payload_size(const value_type *self, uint64_t serialised_size, uint64
     return false;
 }
 
-seqfs_status value_put_prefix(const value_type *self, uint64_t payload_size, buffer *out, seqfs_error *error) {
+seqfs_status value_put_prefix(const schema *self, uint64_t payload_size, buffer *out, seqfs_error *error) {
     TRY(scalar_write_length(self->class, payload_size, out, error));
     return buffer_check(out, error);
 }
 
-bool value_holds_any_bytes(const value_type *self) {
+bool value_holds_any_bytes(const schema *self) {
     if (value_type_style(self) == VALUE_PAYLOAD)
         return scalar_length_limit(self->class) == INT32_MAX;
     return value_type_style(self) == VALUE_RAW && self->class->kind == KIND_OPAQUE;
 }
 
-static RESULT check_size(const value_type *self, bytes head, uint64_t size, seqfs_error *error) {
+static RESULT check_size(const schema *self, bytes head, uint64_t size, seqfs_error *error) {
     size_t used;
     uint64_t payload_size = 0;
     if (writable_has_length(self->class)) {
@@ -72,7 +72,7 @@ static RESULT check_size(const value_type *self, bytes head, uint64_t size, seqf
     return SEQFS_OK;
 }
 
-seqfs_status value_check(const value_type *self, bytes head, uint64_t size, seqfs_error *error) {
+seqfs_status value_check(const schema *self, bytes head, uint64_t size, seqfs_error *error) {
     if (self->class->kind == KIND_OPAQUE)
         return SEQFS_OK;
     return scalar_blame(self->class, check_size(self, head, size, error), error);
@@ -101,7 +101,7 @@ static RESULT print_contents(const schema *values, bytes serialised, buffer *out
     return SEQFS_OK;
 }
 
-seqfs_status value_print(const value_type *self, bytes serialised, buffer *out, seqfs_error *error) {
+seqfs_status value_print(const schema *self, bytes serialised, buffer *out, seqfs_error *error) {
     size_t start = out->size;
     return output_finish(out, start, print_contents(self, serialised, out, error), error);
 }
@@ -115,7 +115,7 @@ static RESULT parse_contents(const schema *values, bytes contents, buffer *out, 
     return scalar_blame(class, scalar_parse(class, class->kind == KIND_NULL ? contents : text, out, error), error);
 }
 
-seqfs_status value_parse(const value_type *self, bytes contents, buffer *out, seqfs_error *error) {
+seqfs_status value_parse(const schema *self, bytes contents, buffer *out, seqfs_error *error) {
     size_t start = out->size;
     return output_finish(out, start, parse_contents(self, contents, out, error), error);
 }

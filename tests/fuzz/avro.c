@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size) {
     buffer_put_str(&metadata, bytes_of_string("avro.value.schema"));
     buffer_put_str(&metadata, bytes_first(all, end));
     decode_options asked = {.decode = true, .metadata = buffer_bytes(&metadata)};
-    AUTO(printer) *shown = NULL;
+    AUTO(schema) *shown = NULL;
     seqfs_error error;
     if (!end || schema_open(bytes_of_string("org.apache.avro.mapred.AvroValue"), &asked, &shown, &error))
         return 0;

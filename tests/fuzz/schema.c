@@ -19,7 +19,7 @@ static void require(bool holds, const char *what) {
 
 #define REQUIRE(condition) require(condition, #condition)
 
-static void try_sort_key(const key_type *type, bytes sort) {
+static void try_sort_key(const schema *type, bytes sort) {
     AUTO_BUFFER form = {0};
     AUTO_BUFFER back = {0};
     bytes again;
@@ -34,7 +34,7 @@ static void try_sort_key(const key_type *type, bytes sort) {
     REQUIRE(key_parse(type, buffer_bytes(&form), &back, &error) == SEQFS_OK && bytes_equal(buffer_bytes(&back), sort));
 }
 
-static void try_key(const key_type *type, bytes data) {
+static void try_key(const schema *type, bytes data) {
     AUTO_BUFFER scratch = {0};
     AUTO_BUFFER name = {0};
     bytes sort;
@@ -50,7 +50,7 @@ static void try_key(const key_type *type, bytes data) {
 }
 
 /* What value_parse gave is canonical, so it must come back byte for byte. */
-static void require_stable(const value_type *type, bytes serialised) {
+static void require_stable(const schema *type, bytes serialised) {
     AUTO_BUFFER text = {0};
     AUTO_BUFFER back = {0};
     REQUIRE(value_check(type, bytes_first(serialised, 16), serialised.size, &error) == SEQFS_OK);
@@ -59,7 +59,7 @@ static void require_stable(const value_type *type, bytes serialised) {
     REQUIRE(bytes_equal(buffer_bytes(&back), serialised));
 }
 
-static void try_value(const value_type *type, bytes data) {
+static void try_value(const schema *type, bytes data) {
     AUTO_BUFFER text = {0};
     AUTO_BUFFER parsed = {0};
     IGNORE(value_check(type, bytes_first(data, 16), data.size, &error));
@@ -77,7 +77,7 @@ static void try_value(const value_type *type, bytes data) {
         REQUIRE(*schema_identity(type) && strncmp(error.message, "not a valid ", 12) == 0);
 }
 
-static void try_printer(const printer *shown, bytes data) {
+static void try_printer(const schema *shown, bytes data) {
     AUTO_BUFFER out = {0};
     IGNORE(printer_put_json(shown, data, &out, &error));
     REQUIRE(out.size && !memchr(out.data, '\n', out.size));
@@ -93,16 +93,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size) {
     bytes line;
     if (!text_split(&data, '\n', &class_name) || !text_split(&data, '\n', &line))
         return 0;
-    AUTO_FREE char *schema = strndup((const char *)line.data, line.size);
-    AUTO(key_type) *key = NULL;
-    AUTO(value_type) *value = NULL;
-    AUTO(printer) *shown = NULL;
-    if (schema_open(class_name, &(decode_options){.schema = schema}, &key, &error) != SEQFS_OK)
+    AUTO_FREE char *spelled = strndup((const char *)line.data, line.size);
+    AUTO(schema) *key = NULL;
+    AUTO(schema) *value = NULL;
+    AUTO(schema) *shown = NULL;
+    if (schema_open(class_name, &(decode_options){.schema = spelled}, &key, &error) != SEQFS_OK)
         return 0;
     REQUIRE(value_type_open(class_name, &(decode_options){.schema = schema_given_text(key)}, false, &value, &error) ==
             SEQFS_OK);
     REQUIRE(strcmp(schema_identity(value), schema_identity(key)) == 0);
-    REQUIRE(schema_open(class_name, &(decode_options){.schema = schema}, &shown, &error) == SEQFS_OK);
+    REQUIRE(schema_open(class_name, &(decode_options){.schema = spelled}, &shown, &error) == SEQFS_OK);
     try_key(key, data);
     try_value(value, data);
     try_printer(shown, data);

@@ -18,10 +18,10 @@ static const char *const side_names[SIDES] = {"key", "value"};
 typedef struct stream {
     seqfs_cursor *cursor;
     const seqfs_records *records;
-    const printer *types[SIDES];
+    const schema *types[SIDES];
     bool is_bare[SIDES];
     arrangement arranged;
-    printer *picking; /* NULL, or the type of the values, which then decodes less */
+    schema *picking; /* NULL, or the type of the values, which then decodes less */
     column_plan plans[SIDES];
     size_t step; /* so many rows can be added at once, whatever their size */
     batch_use use;
@@ -86,7 +86,7 @@ static RESULT narrow_values(stream *self, seqfs_error *error) {
 static void make_plans(stream *self) {
     self->step = STEP_ROWS;
     for (size_t side = self->arranged.first_side; side < SIDES; side++) {
-        const flat *type = printer_flat(self->types[side]);
+        const flat *type = &self->types[side]->flat;
         if (column_plan_flat(column_child(self->rows, side - self->arranged.first_side), type, &self->plans[side]))
             self->step = MIN(self->step, STEP_VALUES / type->count);
         else if (!self->is_bare[side])

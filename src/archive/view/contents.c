@@ -53,7 +53,7 @@ seqfs_status contents_open(const part *from, const seq_place *place, const sourc
 
 /* Most values are seen to be sound by their start and size. For the rest, it counts whether they open as a file. */
 seqfs_status contents_check(const part *from, const seq_place *place, source value, seqfs_error *error) {
-    const value_type *type = from->view->values;
+    const schema *type = from->view->values;
     uint64_t size = value.left;
     uint8_t head[VALUE_CHECKED_HEAD];
     size_t head_size = (size_t)MIN(sizeof head, size);
@@ -65,7 +65,7 @@ seqfs_status contents_check(const part *from, const seq_place *place, source val
 }
 
 bool contents_are_plain(const part *from, bytes value, buffer *scratch) {
-    const value_type *type = from->view->values;
+    const schema *type = from->view->values;
     seqfs_error ignored;
     if (!*schema_identity(type))
         return value_check(type, bytes_first(value, VALUE_CHECKED_HEAD), value.size, &ignored) == SEQFS_OK;
@@ -84,7 +84,7 @@ static seqfs_status peek_size(const part *from, source piece, uint64_t *size, se
 
 seqfs_status contents_size(const part *from, const seq_place *place, const source *stored, uint64_t *size,
                            seqfs_error *error) {
-    const value_type *type = from->view->values;
+    const schema *type = from->view->values;
     value_style style = value_type_style(type);
     seq_mode mode = from->data.header.format.mode;
     TRY(part_check_place(from, place, error));

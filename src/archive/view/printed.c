@@ -44,7 +44,7 @@ static cache_key key_of_long_text(const print_request *request) {
     return (cache_key){key.owner, key.position | LONG_TEXT_BIT};
 }
 
-static seqfs_status print_serialised(const value_type *type, source value, buffer *out, seqfs_error *error) {
+static seqfs_status print_serialised(const schema *type, source value, buffer *out, seqfs_error *error) {
     if (value.left > VALUE_PRINTED_LIMIT)
         return fail(error, SEQFS_ERR_INVALID, "it is too large to show as text" ADVISE_RAW_VALUES);
     AUTO_BUFFER serialised = {0};

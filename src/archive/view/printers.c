@@ -2,7 +2,7 @@
 
 #include "archive/view/view.h"
 
-#define UNKNOWN_CLASS "raw.Bytes" /* which a printer shows as it is serialised */
+#define UNKNOWN_CLASS "raw.Bytes" /* which is printed as it is serialised */
 
 seqfs_status printers_open(const seq_format *format, const view_options *seen, printers *out, seqfs_error *error) {
     *out = (printers){0};

@@ -6,8 +6,8 @@
 #include "writable/printer.h"
 
 typedef struct printers {
-    printer *keys;
-    printer *values;
+    schema *keys;
+    schema *values;
 } printers;
 
 /* Close them after a failure too. */

@@ -10,7 +10,7 @@ static bool same_text(const char *a, const char *b) {
     return bytes_equal(bytes_of_string(a), bytes_of_string(b));
 }
 
-static name_view names_for_keys(const key_type *keys, name_view names) {
+static name_view names_for_keys(const schema *keys, name_view names) {
     static const name_view by_style[] = {
         [KEY_BYTES] = NAMES_PATH, [KEY_PRINTED] = NAMES_FLAT, [KEY_OPAQUE] = NAMES_HEX, [KEY_NULL] = NAMES_INDEX};
     if (names != NAMES_DEFAULT)

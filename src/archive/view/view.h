@@ -9,8 +9,8 @@
 /* What all the parts of an archive share. It outlives them. */
 typedef struct view {
     view_options options; /* the schemas are in their one spelling; all its strings belong to the view */
-    key_type *keys;
-    value_type *values;
+    schema *keys;
+    schema *values;
     bool by_number;        /* every record gets the empty key, so that its occurrence is its number in the archive */
     bool could_decode;     /* `decode` would show more than this view does */
     bool takes_key_schema; /* it was not given for this archive, so it may be the header's */

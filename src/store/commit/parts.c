@@ -14,7 +14,7 @@
 #define VERSION_MARK "-v"
 #define VERSION_DIGITS 8
 
-seqfs_status hashed_part(const key_type *keys, bytes key, uint32_t parts, uint32_t *out, seqfs_error *error) {
+seqfs_status hashed_part(const schema *keys, bytes key, uint32_t parts, uint32_t *out, seqfs_error *error) {
     int32_t hash = 0;
     if (parts > 1)
         TRY(key_hash(keys, key, &hash, error));

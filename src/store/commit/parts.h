@@ -44,7 +44,7 @@ RESULT part_size_read(io_dir *dir, uint64_t *out, seqfs_error *error);
 RESULT job_file_make(io_create create, void *context, const char *name, uint64_t part_size, seqfs_error *error);
 
 /* The part that Hadoop's HashPartitioner gives a serialised key. */
-RESULT hashed_part(const key_type *keys, bytes key, uint32_t parts, uint32_t *out, seqfs_error *error);
+RESULT hashed_part(const schema *keys, bytes key, uint32_t parts, uint32_t *out, seqfs_error *error);
 
 static inline bool part_is_empty(const part *self) {
     return self->data.size == seq_file_start(&self->data);

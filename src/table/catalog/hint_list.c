@@ -12,8 +12,8 @@
 
 struct hint_list {
     place_listener listener;
-    key_type *keys;
-    value_type *values;
+    schema *keys;
+    schema *values;
     bool sorted;
     uint32_t part;
     const part *old_parts; /* of an append */

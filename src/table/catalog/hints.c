@@ -102,7 +102,7 @@ bool hints_have_sizes_for(const view *seen) {
     return value_type_style(seen->values) == VALUE_PAYLOAD && !*schema_identity(seen->values);
 }
 
-uint64_t hint_size_of(const value_type *values, bytes head) {
+uint64_t hint_size_of(const schema *values, bytes head) {
     size_t prefix;
     uint64_t size;
     bool known = value_type_style(values) == VALUE_PAYLOAD && value_read_prefix(values, head, &prefix, &size);

@@ -48,7 +48,7 @@ bool hints_are_sorted(const runfile *hints);
 bool hints_have_sizes_for(const view *seen);
 
 /* The `size` of a hint: what the length prefix in a value's `head` announces, or SIZE_UNKNOWN. */
-uint64_t hint_size_of(const value_type *values, bytes head);
+uint64_t hint_size_of(const schema *values, bytes head);
 
 /* The files of an archive, as they are once they have their names. A zeroed one has none. */
 typedef struct hint_seal {

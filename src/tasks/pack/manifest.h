@@ -22,8 +22,8 @@
 typedef struct manifest_rules {
     /* If it removes the source, what has the name of an unfinished file is left out, and a file may vanish. */
     const pack_job *job;
-    const key_type *keys;
-    const value_type *values;
+    const schema *keys;
+    const schema *values;
     name_view names;          /* never NAMES_DEFAULT */
     const io_info *own_files; /* those of the archive itself, which are never packed */
     size_t own_file_count;

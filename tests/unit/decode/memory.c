@@ -28,12 +28,12 @@ char *__wrap_strndup(const char *text, size_t size) {
     return may_allocate() ? __real_strndup(text, size) : NULL;
 }
 
-static seqfs_status print_and_parse(const char *schema, bytes serialised, buffer *out) {
-    AUTO(printer) *shown = NULL;
-    TRY(schema_open(B("com.example.Value"), &(decode_options){.schema = schema}, &shown, &unit_error));
+static seqfs_status print_and_parse(const char *spelled, bytes serialised, buffer *out) {
+    AUTO(schema) *shown = NULL;
+    TRY(schema_open(B("com.example.Value"), &(decode_options){.schema = spelled}, &shown, &unit_error));
     TRY(printer_put_json(shown, serialised, out, &unit_error));
     AUTO_BUFFER back = {0};
-    return strchr(schema, ':') ? printer_parse_text(shown, buffer_bytes(out), &back, &unit_error) : SEQFS_OK;
+    return strchr(spelled, ':') ? printer_parse_text(shown, buffer_bytes(out), &back, &unit_error) : SEQFS_OK;
 }
 
 START_TEST(each_allocation_may_fail) {

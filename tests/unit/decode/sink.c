@@ -25,7 +25,7 @@ START_TEST(a_sink_hears_of_whole_values_only) {
         {"a.B", "pickle", B("\x80\3]]q\0(C\1a}K\1Nsh\0ea."), "[0 [1 B2 <2 i3 n3 .3 r1 .2 .1 ", SEQFS_OK},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        AUTO(printer) *shown = NULL;
+        AUTO(schema) *shown = NULL;
         AUTO_BUFFER events = {0};
         EXPECT_OK(schema_open(bytes_of_string(rows[i].class_name), &(decode_options){.schema = rows[i].schema}, &shown,
                               &unit_error));

@@ -31,7 +31,7 @@ static void build(job_trial *self) {
     spec.part_size = self->is_hashed ? 0 : MIB;
     spec.crc = true;
     AUTO(builder) *made = NULL;
-    AUTO(key_type) *keys = NULL;
+    AUTO(schema) *keys = NULL;
     MUST_OK(schema_open(spec.format.key_class, NULL, &keys, error));
     MUST_OK(builder_open(disk_root(self->start), ARCHIVE, &spec, &made, error));
     for (uint32_t number = 0; number < 3; number++) {

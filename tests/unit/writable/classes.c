@@ -28,7 +28,7 @@ START_TEST(headers_may_use_the_four_aliases) {
     expect_bytes(writable_full_name(B("MD5Hash")), class_of("MD5Hash"));
     expect_bytes(writable_full_name(B("Text")), B("Text"));
     expect_bytes(writable_full_name(B("int")), B("int"));
-    AUTO(key_type) *type = NULL;
+    AUTO(schema) *type = NULL;
     EXPECT_OK(schema_open(B("null"), NULL, &type, &unit_error));
     EXPECT(key_type_style(type) == KEY_NULL);
 }
@@ -57,8 +57,8 @@ START_TEST(each_class_has_its_style) {
         {"Text", "a:Text", KEY_PRINTED, VALUE_PRINTED, false},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        AUTO(key_type) *key = open_key(rows[i].class_name, rows[i].schema);
-        AUTO(value_type) *value = open_value(rows[i].class_name, rows[i].schema);
+        AUTO(schema) *key = open_key(rows[i].class_name, rows[i].schema);
+        AUTO(schema) *value = open_value(rows[i].class_name, rows[i].schema);
         ck_assert_int_eq(key_type_style(key), rows[i].key);
         ck_assert_int_eq(value_type_style(value), rows[i].value);
         ck_assert_int_eq(value_holds_any_bytes(value), rows[i].any_bytes);

@@ -20,7 +20,7 @@ static const struct {
     {CUSTOM, "s:UTF,n:NullWritable,c:char", {"a,,z", "a%C0%80,,z", "a%01,,%00%2C", "a%01,,é", "😀,,a", "\uffee,,a"}},
 };
 
-static void sort_key_of(const key_type *type, bytes serialised, buffer *out) {
+static void sort_key_of(const schema *type, bytes serialised, buffer *out) {
     AUTO_BUFFER scratch = {0};
     bytes sort;
     EXPECT_OK(key_to_sort(type, serialised, &scratch, &sort, &unit_error));
@@ -28,7 +28,7 @@ static void sort_key_of(const key_type *type, bytes serialised, buffer *out) {
 }
 
 /* The sort key comes back from its name, and from its serialised form, which is `serialised` unless that is empty. */
-static void expect_round_trips(const key_type *type, bytes sort, bytes serialised) {
+static void expect_round_trips(const schema *type, bytes sort, bytes serialised) {
     AUTO_BUFFER form = {0};
     AUTO_BUFFER again = {0};
     EXPECT_OK(key_print(type, sort, &form, &unit_error));
@@ -46,7 +46,7 @@ static void expect_round_trips(const key_type *type, bytes sort, bytes serialise
 
 START_TEST(names_sort_in_hadoops_order) {
     for (size_t i = 0; i < COUNT_OF(ascending); i++) {
-        AUTO(key_type) *type = open_key(ascending[i].class_name, ascending[i].schema);
+        AUTO(schema) *type = open_key(ascending[i].class_name, ascending[i].schema);
         AUTO_BUFFER previous = {0};
         for (const char *const *name = ascending[i].names; *name; name++) {
             AUTO_BUFFER sort = {0};
@@ -68,7 +68,7 @@ START_TEST(keys_that_hadoop_holds_equal_share_a_sort_key) {
         {"DoubleWritable", "7ff8000000000000", "fff0000000000001"},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        AUTO(key_type) *type = open_key(rows[i][0], NULL);
+        AUTO(schema) *type = open_key(rows[i][0], NULL);
         AUTO_BUFFER sort = {0};
         AUTO_BUFFER written = {0};
         sort_key_of(type, hex(rows[i][2]), &sort);
@@ -87,7 +87,7 @@ START_TEST(payload_and_opaque_keys_are_not_copied) {
                 {"BytesWritable", {(const uint8_t *)"\0\0\0\2ab", 6}},
                 {CUSTOM, {(const uint8_t *)"ab", 2}}};
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        AUTO(key_type) *type = open_key(rows[i].class_name, NULL);
+        AUTO(schema) *type = open_key(rows[i].class_name, NULL);
         AUTO_BUFFER out = {0};
         bytes sort;
         EXPECT_OK(key_to_sort(type, rows[i].serialised, &out, &sort, &unit_error));
@@ -111,7 +111,7 @@ START_TEST(a_key_that_is_not_of_its_class_is_damage) {
         {"MD5Hash", "00"},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        AUTO(key_type) *type = open_key(rows[i][0], NULL);
+        AUTO(schema) *type = open_key(rows[i][0], NULL);
         AUTO_BUFFER scratch = {0};
         bytes sort;
         expect_failure(key_to_sort(type, hex(rows[i][1]), &scratch, &sort, &unit_error), SEQFS_ERR_DAMAGED, rows[i][0]);
@@ -136,7 +136,7 @@ START_TEST(only_the_printed_spelling_is_a_key) {
         {CUSTOM, "a:char", "ab", "one character"},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        AUTO(key_type) *type = open_key(rows[i][0], rows[i][1]);
+        AUTO(schema) *type = open_key(rows[i][0], rows[i][1]);
         AUTO_BUFFER out = {0};
         expect_failure(key_parse(type, bytes_of_string(rows[i][2]), &out, &unit_error), SEQFS_ERR_INVALID, rows[i][3]);
         EXPECT(out.size == 0);
@@ -144,8 +144,8 @@ START_TEST(only_the_printed_spelling_is_a_key) {
 }
 END_TEST
 
-static seqfs_status serialise(const char *class_name, const char *schema, bytes sort) {
-    AUTO(key_type) *type = open_key(class_name, schema);
+static seqfs_status serialise(const char *class_name, const char *spelled, bytes sort) {
+    AUTO(schema) *type = open_key(class_name, spelled);
     AUTO_BUFFER out = {0};
     seqfs_status status = key_from_sort(type, sort, &out, &unit_error);
     EXPECT(status == SEQFS_OK || out.size == 0);
@@ -185,13 +185,13 @@ START_TEST(hashes_are_javas) {
     };
     int32_t hash;
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        AUTO(key_type) *type = open_key(rows[i].class_name, NULL);
+        AUTO(schema) *type = open_key(rows[i].class_name, NULL);
         EXPECT_OK(key_hash(type, hex(rows[i].serialised), &hash, &unit_error));
         ck_assert_int_eq(hash, rows[i].hash);
     }
-    AUTO(key_type) *hive = open_key("HiveKey", NULL);
+    AUTO(schema) *hive = open_key("HiveKey", NULL);
     EXPECT_STATUS(key_hash(hive, hex("00000000"), &hash, &unit_error), SEQFS_ERR_UNSUPPORTED);
-    AUTO(key_type) *custom = open_key(CUSTOM, "a:int");
+    AUTO(schema) *custom = open_key(CUSTOM, "a:int");
     EXPECT_STATUS(key_hash(custom, hex("00000000"), &hash, &unit_error), SEQFS_ERR_UNSUPPORTED);
 }
 END_TEST
@@ -202,7 +202,7 @@ typedef struct random_key {
     buffer sort;
 } random_key;
 
-static void make_key(const key_type *type, uint64_t *seed, random_key *key) {
+static void make_key(const schema *type, uint64_t *seed, random_key *key) {
     AUTO_BUFFER serialised = {0};
     AUTO_BUFFER last = {0};
     buffer_clear(&key->text);
@@ -219,7 +219,7 @@ static void make_key(const key_type *type, uint64_t *seed, random_key *key) {
 }
 
 START_TEST(random_keys_sort_field_by_field_and_round_trip) {
-    AUTO(key_type) *type = open_key(CUSTOM, "a:Text,b:vlong,c:char,d:UTF");
+    AUTO(schema) *type = open_key(CUSTOM, "a:Text,b:vlong,c:char,d:UTF");
     uint64_t seed = 1;
     random_key keys[2] = {0};
     make_key(type, &seed, &keys[1]);

@@ -28,7 +28,7 @@ static const struct {
 
 START_TEST(any_bytes_print_as_text_and_as_json) {
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        AUTO(printer) *shown = NULL;
+        AUTO(schema) *shown = NULL;
         EXPECT_OK(schema_open(class_of(rows[i].class_name), &(decode_options){.schema = rows[i].schema}, &shown,
                               &unit_error));
         AUTO_BUFFER got = {0};
@@ -43,7 +43,7 @@ END_TEST
 
 START_TEST(printed_json_gives_the_bytes_back) {
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        AUTO(printer) *shown = NULL;
+        AUTO(schema) *shown = NULL;
         EXPECT_OK(schema_open(class_of(rows[i].class_name), &(decode_options){.schema = rows[i].schema}, &shown,
                               &unit_error));
         AUTO_BUFFER json = {0};
@@ -71,7 +71,7 @@ START_TEST(text_parses_or_says_why_not) {
         {"IntWritable", "x", NULL, "not a valid IntWritable"},
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
-        AUTO(printer) *shown = NULL;
+        AUTO(schema) *shown = NULL;
         EXPECT_OK(schema_open(class_of(texts[i][0]), NULL, &shown, &unit_error));
         AUTO_BUFFER got = {0};
         seqfs_status status = printer_parse_text(shown, bytes_of_string(texts[i][1]), &got, &unit_error);

@@ -12,11 +12,11 @@
 #define PERSON "name:Text,age:IntWritable"
 
 START_TEST(a_schema_has_one_canonical_spelling) {
-    AUTO(value_type) *type = open_value(CUSTOM, " name : text ,Age:org.apache.hadoop.io.INTWRITABLE,\ts:utf,n:LONG");
+    AUTO(schema) *type = open_value(CUSTOM, " name : text ,Age:org.apache.hadoop.io.INTWRITABLE,\ts:utf,n:LONG");
     ck_assert_str_eq(schema_identity(type), "name:Text,Age:IntWritable,s:UTF,n:long");
-    AUTO(key_type) *key = open_key(CUSTOM, schema_identity(type));
+    AUTO(schema) *key = open_key(CUSTOM, schema_identity(type));
     ck_assert_str_eq(schema_identity(key), schema_identity(type));
-    AUTO(key_type) *plain = open_key("Text", NULL);
+    AUTO(schema) *plain = open_key("Text", NULL);
     ck_assert_str_eq(schema_identity(plain), "");
 }
 END_TEST
@@ -36,15 +36,15 @@ START_TEST(a_malformed_schema_is_refused) {
         {(const char *)many.data, "at most 1000"},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        value_type *type = NULL;
+        schema *type = NULL;
         expect_failure(value_type_open(B(CUSTOM), &(decode_options){.schema = rows[i][0]}, false, &type, &unit_error),
                        SEQFS_ERR_INVALID, rows[i][1]);
     }
 }
 END_TEST
 
-static void expect_parsed(const char *schema, const char *json, const char *serialised) {
-    AUTO(value_type) *type = open_value(CUSTOM, schema);
+static void expect_parsed(const char *spelled, const char *json, const char *serialised) {
+    AUTO(schema) *type = open_value(CUSTOM, spelled);
     AUTO_BUFFER out = {0};
     EXPECT_OK(value_parse(type, bytes_of_string(json), &out, &unit_error));
     expect_bytes(buffer_bytes(&out), hex(serialised));
@@ -65,7 +65,7 @@ START_TEST(fields_show_as_json_and_parse_back) {
         {"a:MD5Hash", "000102030405060708090a0b0c0d0e0f", "{\"a\":\"000102030405060708090a0b0c0d0e0f\"}\n"},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        AUTO(value_type) *type = open_value(CUSTOM, rows[i][0]);
+        AUTO(schema) *type = open_value(CUSTOM, rows[i][0]);
         AUTO_BUFFER out = {0};
         EXPECT_OK(value_print(type, hex(rows[i][1]), &out, &unit_error));
         expect_text(&out, rows[i][2]);
@@ -113,7 +113,7 @@ START_TEST(wrong_json_names_the_field_and_the_cause) {
         {"a:NullWritable", "{\"a\":0}", "expected null"},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        AUTO(value_type) *type = open_value(CUSTOM, rows[i][0]);
+        AUTO(schema) *type = open_value(CUSTOM, rows[i][0]);
         AUTO_BUFFER out = {0};
         expect_failure(value_parse(type, bytes_of_string(rows[i][1]), &out, &unit_error), SEQFS_ERR_INVALID,
                        rows[i][2]);
@@ -152,7 +152,7 @@ START_TEST(texts_that_json_c_confuses_are_told_apart) {
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         ck_assert_msg(json_c_confuses(rows[i].sound, rows[i].other), "json-c now notices %s", rows[i].other);
         expect_parsed(rows[i].schema, rows[i].sound, rows[i].serialised);
-        AUTO(value_type) *type = open_value(CUSTOM, rows[i].schema);
+        AUTO(schema) *type = open_value(CUSTOM, rows[i].schema);
         AUTO_BUFFER out = {0};
         expect_failure(value_parse(type, bytes_of_string(rows[i].other), &out, &unit_error), SEQFS_ERR_INVALID,
                        rows[i].refusal);
@@ -166,7 +166,7 @@ END_TEST
 /* json-c 0.16 clamps these to 64 bits, which would store another number. */
 START_TEST(whole_numbers_beyond_64_bits_are_not_clamped) {
     expect_parsed("a:double", "{\"a\":100000000000000000000}", "4415af1d78b58c40");
-    AUTO(value_type) *type = open_value(CUSTOM, "a:long");
+    AUTO(schema) *type = open_value(CUSTOM, "a:long");
     AUTO_BUFFER out = {0};
     expect_failure(value_parse(type, B("{\"a\":-9223372036854775809}"), &out, &unit_error), SEQFS_ERR_INVALID,
                    "out of range");
@@ -179,8 +179,8 @@ START_TEST(bytes_that_do_not_fit_name_the_field) {
         {"01 41 0000", "field 'age' at offset 2: it is cut off"},
         {"01 41 00000001 0000", "at offset 6: 2 bytes are left over after field 'age'"},
     };
-    AUTO(value_type) *value = open_value(CUSTOM, PERSON);
-    AUTO(key_type) *key = open_key(CUSTOM, PERSON);
+    AUTO(schema) *value = open_value(CUSTOM, PERSON);
+    AUTO(schema) *key = open_key(CUSTOM, PERSON);
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         AUTO_BUFFER out = {0};
         bytes sort;
@@ -192,8 +192,8 @@ START_TEST(bytes_that_do_not_fit_name_the_field) {
 END_TEST
 
 START_TEST(a_schema_cannot_write_what_its_stock_class_cannot_read) {
-    AUTO(value_type) *value = open_value("BytesWritable", "size:int,x:short");
-    AUTO(key_type) *key = open_key("BytesWritable", "size:int,x:short");
+    AUTO(schema) *value = open_value("BytesWritable", "size:int,x:short");
+    AUTO(schema) *key = open_key("BytesWritable", "size:int,x:short");
     AUTO_BUFFER out = {0};
     const char *cause = "not a valid BytesWritable";
     expect_failure(value_parse(value, B("{\"size\":3,\"x\":1}"), &out, &unit_error), SEQFS_ERR_INVALID, cause);
@@ -216,7 +216,7 @@ static void expect_one_line_of_json(buffer *text) {
 }
 
 START_TEST(random_values_survive_json) {
-    AUTO(value_type) *type = open_value(CUSTOM, "a:Text,b:UTF,c:UTF8,d:BytesWritable,e:char,f:long");
+    AUTO(schema) *type = open_value(CUSTOM, "a:Text,b:UTF,c:UTF8,d:BytesWritable,e:char,f:long");
     uint64_t seed = 3;
     for (size_t i = 0; i < 3000; i++) {
         AUTO_BUFFER serialised = {0};
@@ -240,7 +240,7 @@ START_TEST(random_values_survive_json) {
 END_TEST
 
 START_TEST(a_text_of_megabytes_survives_json) {
-    AUTO(value_type) *type = open_value(CUSTOM, "a:Text");
+    AUTO(schema) *type = open_value(CUSTOM, "a:Text");
     AUTO_BUFFER serialised = {0};
     AUTO_BUFFER text = {0};
     AUTO_BUFFER back = {0};
@@ -268,7 +268,7 @@ static int keep_item(void *context, const seqfs_item *item) {
 }
 
 /* `json` is what the schema itself shows. */
-static bool shortcuts_agree(const printer *type, bytes serialised, bytes json) {
+static bool shortcuts_agree(const schema *type, bytes serialised, bytes json) {
     AUTO_BUFFER shown = {0};
     AUTO_BUFFER wanted = {0};
     AUTO_BUFFER from_json = {0};
@@ -297,7 +297,7 @@ START_TEST(shortcuts_read_and_write_what_the_schema_does) {
     static const uint8_t likely[] = {0, 0, 0, 1, 1, 2, 'a', '"', 0x7f, 0x84, 0x8c, 0x8f, 0xc3, 0xa9, 0xf8, 0xff};
     uint64_t seed = 1;
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
-        AUTO(printer) *type = NULL;
+        AUTO(schema) *type = NULL;
         EXPECT_OK(schema_open(B("a.Row"), &(decode_options){.schema = texts[i]}, &type, &unit_error));
         size_t taken = 0;
         for (size_t round = 0; round < 20000; round++) {
@@ -305,7 +305,7 @@ START_TEST(shortcuts_read_and_write_what_the_schema_does) {
             for (size_t at = 0; at < sizeof data; at++)
                 data[at] = likely[(unit_random(&seed) >> 8) % sizeof likely];
             bytes serialised = bytes_of(data, round % (sizeof data + 1));
-            if (printer_flat(type)->is_sized && round % 2)
+            if (type->flat.is_sized && round % 2)
                 store_be(data, serialised.size - 4, 4);
             flat_value fields[FLAT_LIMIT];
             AUTO_BUFFER json = {0};
@@ -313,7 +313,7 @@ START_TEST(shortcuts_read_and_write_what_the_schema_does) {
             if (strstr(texts[i], "UTF") && bytes_find(buffer_bytes(&json), B("hex")) < json.size)
                 continue; /* as an item, a stored NUL is text like any other */
             if (fits ? !shortcuts_agree(type, serialised, buffer_bytes(&json))
-                     : flat_read(printer_flat(type), serialised, fields))
+                     : flat_read(&type->flat, serialised, fields))
                 ck_abort_msg("%s, round %zu: %.*s", texts[i], round, (int)json.size, (const char *)json.data);
             taken += fits;
         }
@@ -327,7 +327,7 @@ START_TEST(imported_fields_get_the_size_that_their_schema_names) {
                                           {"sized(varint32,{a:byte})", "01 07"},
                                           {"sized(int,{a:byte})", "00000001 07"}};
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        AUTO(printer) *type = NULL;
+        AUTO(schema) *type = NULL;
         AUTO_BUFFER out = {0};
         bytes rest = B("{\"a\":7}");
         EXPECT_OK(schema_open(B(CUSTOM), &(decode_options){.schema = rows[i][0]}, &type, &unit_error));

@@ -23,8 +23,8 @@ START_TEST(each_form_shows_as_json_and_parses_back) {
         {"if:byte,rest:byte,check:{else:byte}", "01 02 03", "{\"if\":1,\"rest\":2,\"check\":{\"else\":3}}\n"},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        AUTO(value_type) *given = open_value(CUSTOM, rows[i][0]);
-        AUTO(value_type) *type = open_value(CUSTOM, schema_identity(given));
+        AUTO(schema) *given = open_value(CUSTOM, rows[i][0]);
+        AUTO(schema) *type = open_value(CUSTOM, schema_identity(given));
         ck_assert_str_eq(schema_identity(type), schema_identity(given));
         AUTO_BUFFER text = {0};
         AUTO_BUFFER back = {0};
@@ -38,7 +38,7 @@ END_TEST
 
 START_TEST(what_is_compressed_comes_back) {
     const char *json = "{\"a\":\"text\",\"b\":null,\"c\":[1]}\n";
-    AUTO(value_type) *type = open_value(CUSTOM, "a:CompressedString,b:CompressedBytes,c:zlib(vint,array(int,int))");
+    AUTO(schema) *type = open_value(CUSTOM, "a:CompressedString,b:CompressedBytes,c:zlib(vint,array(int,int))");
     AUTO_BUFFER stored = {0};
     AUTO_BUFFER text = {0};
     EXPECT_OK(value_parse(type, bytes_of_string(json), &stored, &unit_error));
@@ -62,7 +62,7 @@ START_TEST(a_malformed_form_is_refused) {
         {"a:com.example.Other", "class com.example.Other is not known"},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        value_type *type = NULL;
+        schema *type = NULL;
         expect_failure(value_type_open(B(CUSTOM), &(decode_options){.schema = rows[i][0]}, false, &type, &unit_error),
                        SEQFS_ERR_INVALID, rows[i][1]);
     }
@@ -81,7 +81,7 @@ START_TEST(an_error_names_the_whole_path) {
         {"{\"v\":1 2,\"items\":[]}", "field 'v': something follows"},
         {"{\"v\":1,\"items\":[]} x", "nothing after the value"},
     };
-    AUTO(value_type) *type = open_value(CUSTOM, BASKET);
+    AUTO(schema) *type = open_value(CUSTOM, BASKET);
     AUTO_BUFFER out = {0};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         expect_failure(value_parse(type, bytes_of_string(texts[i][0]), &out, &unit_error), SEQFS_ERR_INVALID,
@@ -93,7 +93,7 @@ START_TEST(an_error_names_the_whole_path) {
 END_TEST
 
 START_TEST(an_unsigned_count_cannot_say_null) {
-    AUTO(value_type) *type = open_value(CUSTOM, "a:string(ubyte?),b:rest");
+    AUTO(schema) *type = open_value(CUSTOM, "a:string(ubyte?),b:rest");
     AUTO_BUFFER json = {0};
     AUTO_BUFFER out = {0};
     buffer_printf(&json, "{\"a\":null,\"b\":\"%300s\"}", "enough for a count of 255");

@@ -9,15 +9,15 @@ bytes class_of(const char *class_name) {
     return bytes_of_string(full_name);
 }
 
-key_type *open_key(const char *class_name, const char *schema) {
-    key_type *type = NULL;
-    EXPECT_OK(schema_open(class_of(class_name), &(decode_options){.schema = schema}, &type, &unit_error));
+schema *open_key(const char *class_name, const char *spelled) {
+    schema *type = NULL;
+    EXPECT_OK(schema_open(class_of(class_name), &(decode_options){.schema = spelled}, &type, &unit_error));
     return type;
 }
 
-value_type *open_value(const char *class_name, const char *schema) {
-    value_type *type = NULL;
-    EXPECT_OK(value_type_open(class_of(class_name), &(decode_options){.schema = schema}, false, &type, &unit_error));
+schema *open_value(const char *class_name, const char *spelled) {
+    schema *type = NULL;
+    EXPECT_OK(value_type_open(class_of(class_name), &(decode_options){.schema = spelled}, false, &type, &unit_error));
     return type;
 }
 

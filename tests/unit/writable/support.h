@@ -9,8 +9,8 @@
 
 /* `class_name` is as a user would type it. */
 bytes class_of(const char *class_name);
-key_type *open_key(const char *class_name, const char *schema);
-value_type *open_value(const char *class_name, const char *schema);
+schema *open_key(const char *class_name, const char *spelled);
+schema *open_value(const char *class_name, const char *spelled);
 
 /* The bytes of hexadecimal digits with any spaces between pairs. They last for the next three calls. */
 bytes hex(const char *digits);

@@ -29,7 +29,7 @@ START_TEST(values_print_as_java_does_and_parse_back) {
         {"DoubleWritable", "fff0000000000000", "-Infinity\n"},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        AUTO(value_type) *type = open_value(rows[i][0], NULL);
+        AUTO(schema) *type = open_value(rows[i][0], NULL);
         AUTO_BUFFER out = {0};
         EXPECT_OK(value_print(type, hex(rows[i][1]), &out, &unit_error));
         expect_text(&out, rows[i][2]);
@@ -50,7 +50,7 @@ START_TEST(usual_spellings_give_the_same_record) {
         {"FloatWritable", "3f800001", "1.00000005960464477539062500001"}, /* wrong if rounded to a double first */
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        AUTO(value_type) *type = open_value(rows[i][0], NULL);
+        AUTO(schema) *type = open_value(rows[i][0], NULL);
         for (const char *const *text = rows[i] + 2; *text; text++) {
             AUTO_BUFFER out = {0};
             EXPECT_OK(value_parse(type, bytes_of_string(*text), &out, &unit_error));
@@ -83,7 +83,7 @@ START_TEST(text_that_is_no_value_is_refused_with_the_cause) {
         {"NullWritable", "\n", "can only be empty"},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        AUTO(value_type) *type = open_value(rows[i][0], NULL);
+        AUTO(schema) *type = open_value(rows[i][0], NULL);
         AUTO_BUFFER out = {0};
         expect_failure(value_parse(type, bytes_of_string(rows[i][1]), &out, &unit_error), SEQFS_ERR_INVALID,
                        rows[i][2]);
@@ -95,7 +95,7 @@ END_TEST
 START_TEST(random_floats_survive_printing) {
     uint64_t seed = 2;
     for (size_t width = 4; width <= 8; width += 4) {
-        AUTO(value_type) *type = open_value(width == 4 ? "FloatWritable" : "DoubleWritable", NULL);
+        AUTO(schema) *type = open_value(width == 4 ? "FloatWritable" : "DoubleWritable", NULL);
         for (size_t i = 0; i < 5000; i++) {
             uint64_t bits = unit_random(&seed);
             AUTO_BUFFER text = {0};
@@ -115,7 +115,7 @@ START_TEST(prefixes_agree_with_sizes) {
     for (size_t i = 0; i < COUNT_OF(classes) * COUNT_OF(sizes); i++) {
         const char *class_name = classes[i / COUNT_OF(sizes)];
         uint64_t size = sizes[i % COUNT_OF(sizes)];
-        AUTO(value_type) *type = open_value(class_name, NULL);
+        AUTO(schema) *type = open_value(class_name, NULL);
         AUTO_BUFFER prefix = {0};
         bool fits = size <= (strcmp(class_name, "UTF8") == 0 ? 65535 : INT32_MAX);
         EXPECT_STATUS(value_put_prefix(type, size, &prefix, &unit_error), fits ? SEQFS_OK : SEQFS_ERR_INVALID);
@@ -131,8 +131,8 @@ START_TEST(prefixes_agree_with_sizes) {
 END_TEST
 
 START_TEST(impossible_sizes_and_negative_prefixes_are_noticed) {
-    AUTO(value_type) *text = open_value("Text", NULL);
-    AUTO(value_type) *binary = open_value("BytesWritable", NULL);
+    AUTO(schema) *text = open_value("Text", NULL);
+    AUTO(schema) *binary = open_value("BytesWritable", NULL);
     size_t used;
     uint64_t size;
     EXPECT(!value_payload_size(text, 0, &size) && !value_payload_size(text, 129, &size));
@@ -159,7 +159,7 @@ START_TEST(raw_contents_are_checked_against_a_stock_class) {
         {CUSTOM, "ff", 1, NULL},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        AUTO(value_type) *type = NULL;
+        AUTO(schema) *type = NULL;
         EXPECT_OK(value_type_open(class_of(rows[i].class_name), &(decode_options){.schema = "ignored:long"}, true,
                                   &type, &unit_error));
         EXPECT(value_type_style(type) == VALUE_RAW);
