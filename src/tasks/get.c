@@ -1,7 +1,8 @@
 #include "tasks/get.h"
 
-#include "archive/view/printers.h"
+#include "archive/view/view.h"
 #include "store/store.h"
+#include "writable/printer.h"
 
 static seqfs_status parse_spelled(const part *of, bytes spelled, bool decoded, buffer *out, seqfs_error *error) {
     const seq_format *format = &of->data.header.format;
@@ -9,10 +10,10 @@ static seqfs_status parse_spelled(const part *of, bytes spelled, bool decoded, b
     seen.decode = decoded;
     seen.key_schema = of->view->takes_key_schema && !decoded ? NULL : seen.key_schema;
     seen.field = NULL;
-    seen.raw_values = true; /* which spares each key the setting up of the values' decoders */
-    AUTO_PRINTERS spelling = {0};
-    TRY(printers_open(format, &seen, &spelling, error));
-    seqfs_status status = printer_parse_text(spelling.keys, spelled, out, error);
+    decode_options asked = view_options_for_keys(&seen, format);
+    AUTO(schema) *keys = NULL;
+    TRY(schema_open(format->key_class, &asked, &keys, error));
+    seqfs_status status = printer_parse_text(keys, spelled, out, error);
     return status == SEQFS_ERR_INVALID
                ? error_prefix(error, "it is no %s in its printed form", quote(format->key_class).text)
                : status;

@@ -14,4 +14,3 @@ typedef struct printers {
 RESULT printers_open(const seq_format *format, const view_options *seen, printers *out, seqfs_error *error);
 /* Leaves them zeroed, and accepts that. */
 void printers_close(printers *self);
-#define AUTO_PRINTERS __attribute__((cleanup(printers_close))) printers
