@@ -148,13 +148,8 @@ uint8_t *store_vint(uint8_t *to, int64_t value) {
     return to + width;
 }
 
-void buffer_put_vint(buffer *self, int64_t value) {
+void buffer_put_long_vint(buffer *self, int64_t value) {
     uint8_t *room = buffer_extend(self, vint_size(value));
     if (room)
         store_vint(room, value);
-}
-
-void buffer_put_str(buffer *self, bytes from) {
-    buffer_put_vint(self, (int64_t)from.size);
-    buffer_put(self, from);
 }

@@ -69,9 +69,21 @@ void buffer_put_u8(buffer *self, uint8_t value);
 /* The low `width` bytes of `value`, big-endian. */
 void buffer_put_be(buffer *self, uint64_t value, size_t width);
 /* Hadoop's vint, in its shortest form. */
-void buffer_put_vint(buffer *self, int64_t value);
+void buffer_put_long_vint(buffer *self, int64_t value);
+
+/* The same, and quick for the many that take one byte. */
+static inline void buffer_put_vint(buffer *self, int64_t value) {
+    if (value < 0 || value > INT8_MAX)
+        buffer_put_long_vint(self, value);
+    else
+        buffer_put(self, bytes_of(&(uint8_t){(uint8_t)value}, 1));
+}
+
 /* A vint count, then the bytes. */
-void buffer_put_str(buffer *self, bytes from);
+static inline void buffer_put_str(buffer *self, bytes from) {
+    buffer_put_vint(self, (int64_t)from.size);
+    buffer_put(self, from);
+}
 
 #define VINT_MAX_SIZE 9
 size_t vint_size(int64_t value);
