@@ -12,6 +12,7 @@ static seqfs_status read_guessing(const void *file, uint64_t offset, void *to, s
 
 seqfs_status window_fill(window *self, const window *before, bool strides, uint64_t offset, size_t count,
                          seqfs_error *error) {
+    before = before ? before : self;
     bool reading_on =
         before->step && offset >= before->offset && offset < before->offset + before->held.size + LONG_SKIP;
     self->step = !reading_on ? SMALLEST_STEP : strides ? LARGEST_STEP : MIN(before->step * 4, LARGEST_STEP);

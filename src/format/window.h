@@ -26,8 +26,8 @@ static inline bool window_holds(const window *self, uint64_t offset, size_t coun
     return self->held.size && offset >= self->offset && offset + count <= self->offset + self->held.size;
 }
 
-/* Reads at least this range, going on from `before`, which may be `self`. With `strides`, a step to what is near is the
- * largest. */
+/* Reads at least this range, going on from `before`, or with NULL from itself. With `strides`, a step to what is near
+ * is the largest. */
 RESULT window_fill(window *self, const window *before, bool strides, uint64_t offset, size_t count, seqfs_error *error);
 
 /* `*out` is valid until the next call. The range must lie within the file. */
@@ -36,7 +36,7 @@ RESULT window_get(window *self, uint64_t offset, size_t count, bytes *out, seqfs
 /* The same, but what fails its checksum comes as io_read_guessing gives it. */
 static inline RESULT window_peek(window *self, uint64_t offset, size_t count, bytes *out, seqfs_error *error) {
     if (!window_holds(self, offset, count))
-        TRY(window_fill(self, self, false, offset, count, error));
+        TRY(window_fill(self, NULL, false, offset, count, error));
     self->doubted |= self->doubtful;
     *out = bytes_of(self->held.data + (offset - self->offset), count);
     return SEQFS_OK;
