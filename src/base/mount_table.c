@@ -37,9 +37,16 @@ static bool is_same_file(const char *a, const char *b) {
            first.st_ino == second.st_ino;
 }
 
+/* Its archive's path then leads into the mount, and a look there would keep that busy, or wait for its daemon. */
+static bool covers_its_archive(const struct mntent *mount) {
+    size_t size = strlen(mount->mnt_dir);
+    return !strncmp(mount->mnt_fsname, mount->mnt_dir, size) && strchr("/", mount->mnt_fsname[size]);
+}
+
 static bool writes(const struct mntent *mount, const char *archive) {
     return !strcmp(mount->mnt_type, MOUNT_TYPE) && hasmntopt(mount, MNTOPT_RW) &&
-           (!strcmp(mount->mnt_fsname, archive) || is_same_file(mount->mnt_fsname, archive));
+           (!strcmp(mount->mnt_fsname, archive) ||
+            (!covers_its_archive(mount) && is_same_file(mount->mnt_fsname, archive)));
 }
 
 static bool is_at(const struct mntent *mount, const char *point) {

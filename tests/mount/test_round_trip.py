@@ -168,6 +168,18 @@ def test_the_mount_point_may_cover_the_archive(mount, hadoop, archive, tmp_path)
     hadoop.assert_holds(archive, records_of({"a": b"new"}))
 
 
+def test_other_commands_stay_out_of_a_mount_that_covers_its_archive(mount, tmp_path):
+    (tmp_path / "covered").mkdir()
+    with mount(tmp_path / "covered/a.map", "--create", at=tmp_path / "covered") as covering:
+        other = mount(tmp_path / "b.map", "--create")
+        covering.signal(signal.SIGSTOP)
+        try:
+            seqfs("unmount", other, timeout=60)
+        finally:
+            covering.signal(signal.SIGCONT)
+        assert other.wait() == 0
+
+
 def write_ten_records(mount, archive, *options):
     """Keys 10 down to 1. A sync after each keeps that order, which one commit would sort."""
     values = cycle([b"a,b,c,d,e,f,g", b"e,f,g,h,i,j,k", b"l,m,n,o,p,q,r,s", b"t,u,v,w,x,y,z"])
